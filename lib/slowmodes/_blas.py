@@ -20,17 +20,17 @@ def _libraries() -> ThreadpoolController:
 
 
 @contextmanager
-def one_thread(needed: bool = True) -> Iterator[None]:
-    """Hold BLAS to one thread inside a ``with`` block or a decorated function.
+def one_thread(needed: bool = True) -> Iterator[int]:
+    """Hold BLAS to one thread, and yield how many threads that leaves to the caller.
 
     The limit is process-wide, and only the thread that set it can lift it. So of calls
     that overlap, the first sets and lifts it, and the others leave it alone.
     """
     if not (needed and _limiting.acquire(blocking=False)):
-        yield
+        yield 1
         return
     try:
-        with _libraries().limit(limits=1):
-            yield
+        with _libraries().limit(limits=1) as limit:
+            yield limit.get_original_num_threads().get("blas") or 1
     finally:
         _limiting.release()

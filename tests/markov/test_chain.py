@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from slowmodes import Gridworld, MarkovChain
-from slowmodes.markov import TooLargeError
+from slowmodes import Gridworld, MarkovChain, TooLargeError
 
 CYCLE = np.roll(np.eye(3), 1, axis=1)
 LEAKY = np.array([[0.5, 0.25, 0.25], [0, 0.9, 0.1], [0, 0.3, 0.7]])

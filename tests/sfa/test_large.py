@@ -9,6 +9,7 @@ import pytest
 from distributed import Client, LocalCluster, get_task_stream
 from scipy import sparse
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 from slowmodes import LFSFA, SFA, TauSFA
 
@@ -62,6 +63,18 @@ def test_jobs_change_nothing(model, trials, assert_same, n_jobs):
     trials[3][5, 1] = np.nan
     with pytest.raises(ValueError, match=r"X\[3\] has a gap"):
         shared.fit(trials)
+
+
+@pytest.mark.parametrize("threads", [2, 3, 16])
+def test_threads_change_nothing(model, rng, assert_same, threads):
+    runs = [rng.normal(size=(n, 7)).cumsum(axis=0) for n in (80_001, 90_000)]
+    with threadpool_limits(1):
+        alone = clone(model).fit(runs)
+    with threadpool_limits(threads):
+        assert_same(model.fit(runs), alone, 1e-9)
+        runs[1][70_000, 2] = np.inf
+        with pytest.raises(ValueError, match=r"X\[1\] has inf .* row 70000"):
+            model.fit(runs)
 
 
 def test_a_dask_cluster_does_the_work(trials, assert_same, tmp_path):

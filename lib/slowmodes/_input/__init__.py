@@ -7,10 +7,13 @@ Masked and null entries become NaN, which the caller refuses or treats as missin
 
 from slowmodes._input._labels import (
     axis_labels,
+    axis_role,
     given_labels,
+    has_named_axes,
     is_clock,
     positions,
     read_labels,
+    refuse_other_columns,
 )
 from slowmodes._input._numbers import (
     EPSILON,
@@ -24,27 +27,8 @@ from slowmodes._input._numbers import (
 from slowmodes._input._tables import (
     Table,
     is_several,
+    join_rows,
     read_table,
     read_trajectories,
     read_trials,
 )
-
-__all__ = [
-    "EPSILON",
-    "Array",
-    "NotNumbersError",
-    "Table",
-    "as_numbers",
-    "axis_labels",
-    "given_labels",
-    "is_clock",
-    "is_several",
-    "positions",
-    "precision_of",
-    "read_array",
-    "read_labelled",
-    "read_labels",
-    "read_table",
-    "read_trajectories",
-    "read_trials",
-]

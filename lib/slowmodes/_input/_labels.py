@@ -115,6 +115,18 @@ def positions(
     )
 
 
+def refuse_other_columns(name: str, given: Any, source: str, known: Any) -> None:
+    """Refuse columns whose labels differ from the known ones, if both have labels."""
+    if given is not None and known is not None and list(given) != list(known):
+        pairs = [(a, b) for a, b in zip(given, known) if a != b]
+        found = [f"the column {a!r} where {source} has {b!r}" for a, b in pairs]
+        found += [f"{len(given)} columns and not {len(known)}"]
+        raise ValueError(
+            f"{name} has {found[0]}. Select the same columns, in the same order, or "
+            "pass arrays, which are read by position."
+        )
+
+
 def has_named_axes(X: Any) -> bool:
     """Whether ``X`` is an MNE recording, or an xarray whose axes were given names."""
     if hasattr(X, "dims") and hasattr(X, "shape"):
@@ -130,7 +142,7 @@ def read_named_axes(X: Any, name: str, roles: tuple[str, ...]) -> tuple[Any, Any
     """
     if hasattr(X, "ch_names"):
         return _read_mne(X, name)
-    known = {_role(dim): dim for dim in X.dims}
+    known = {axis_role(dim): dim for dim in X.dims}
     unknown = [role for role in roles if role not in known]
     if unknown in (["time"], ["channel"]) and None in known:
         known[unknown[0]] = known.pop(None)
@@ -155,7 +167,7 @@ def _read_mne(X: Any, name: str) -> tuple[Any, Any, list[str]]:
     return X.get_data().swapaxes(-1, -2), X.times, list(X.ch_names)
 
 
-def _role(axis_name: Any) -> str | None:
+def axis_role(axis_name: Any) -> str | None:
     """Return "trial", "time" or "channel", if an axis's name points to just one."""
     words = re.findall("[a-z]+", str(axis_name).lower())
     words += [word.removesuffix("s") for word in words]

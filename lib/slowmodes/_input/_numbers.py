@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from slowmodes._checks import dense
 from slowmodes._input._labels import as_narwhals, axis_labels, positions
 
 Array = NDArray[np.float64]
@@ -23,8 +24,7 @@ class NotNumbersError(ValueError, TypeError):
 
 def read_array(name: str, value: Any) -> Array:
     """Return a dense copy in floats, of any shape, or name what is no finite number."""
-    values, _ = as_numbers(value, name, axis_labels(value, 2)[1])
-    array = (values.toarray() if sparse.issparse(values) else values).astype(float)
+    array = dense(as_numbers(value, name)[0]).astype(float)
     bad = ~np.isfinite(array)
     if bad.any():
         where = [int(i) for i in np.unravel_index(bad.argmax(), bad.shape)]
@@ -51,7 +51,7 @@ def read_labelled(name: str, value: Any, *wanted: Any) -> Array:
     return array
 
 
-def as_numbers(X: Any, name: str, columns: Any) -> tuple[Any, Array | float]:
+def as_numbers(X: Any, name: str) -> tuple[Any, Array | float]:
     """Return real numbers, without a copy if possible, and their precision."""
     if isinstance(frame := as_narwhals(X), nw.DataFrame):
         return _frame_numbers(frame, name)
@@ -67,7 +67,7 @@ def as_numbers(X: Any, name: str, columns: Any) -> tuple[Any, Array | float]:
         ) from None
     if values.dtype.kind in "biuf":
         return values, precision_of(values.dtype)
-    if values.dtype.names:  # a record array
+    if columns := values.dtype.names:  # a record array
         by_field = [_floats(X[c], f"Column {c!r} of {name}") for c in columns]
         precision = [precision_of(values.dtype[c]) for c in columns]
         return np.stack(by_field, axis=-1), np.array(precision)
@@ -75,11 +75,8 @@ def as_numbers(X: Any, name: str, columns: Any) -> tuple[Any, Array | float]:
         values = np.asarray(X, dtype=object)  # a list's numbers stay numbers
     if values.ndim == 2 and values.size and not sparse.issparse(values):
         # Column by column, so that a refusal can name the one at fault.
-        labels = range(values.shape[1]) if columns is None else columns
-        by_column = [
-            _floats(x, f"Column {c!r} of {name}") for x, c in zip(values.T, labels)
-        ]
-        return np.column_stack(by_column), EPSILON
+        parts = [_floats(x, f"Column {j} of {name}") for j, x in enumerate(values.T)]
+        return np.column_stack(parts), EPSILON
     if values.ndim == 0 and not isinstance(X, Number | str):
         raise ValueError(
             f"{name} must be an array, a table or a list of them, got a "

@@ -1,9 +1,10 @@
 """Recordings: one table with time along its rows, or several."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
@@ -13,11 +14,12 @@ from slowmodes._input._labels import (
     has_named_axes,
     is_clock,
     read_named_axes,
+    refuse_other_columns,
 )
 from slowmodes._input._numbers import EPSILON, Array, as_numbers, precision_of
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Table:
     """Numbers in rows and columns, with the labels that they came with."""
 
@@ -57,14 +59,15 @@ def read_table(X: Any, name: str = "X") -> Table:
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
         # The checks below would take longer than fitting a short trial does.
         return Table(X, name, precision=precision_of(X.dtype))
+    if isinstance(X, Table):
+        return X
     if has_named_axes(X):
-        values, index, columns = read_named_axes(X, name, ("time", "channel"))
-        values, precision = as_numbers(values, name, columns)
+        X, index, columns = read_named_axes(X, name, ("time", "channel"))
     else:
         _refuse_list_of_series(X, name)
         index, columns = axis_labels(X, 2)
         columns = None if columns is None else list(columns)
-        values, precision = as_numbers(X, name, columns)
+    values, precision = as_numbers(X, name)
     if values.ndim != 2:
         raise ValueError(
             f"{name} must have shape (n_samples, n_features), got {values.shape}. "
@@ -126,15 +129,24 @@ def read_trials(trials: Any, name: str = "trials") -> list[Table]:
     return tables
 
 
+def join_rows(parts: list[Any]) -> Any:
+    """Put trajectories one after the other, in the container that they came in."""
+    if len(parts) == 1:
+        return parts[0]
+    if any(map(sparse.issparse, parts)):
+        return sparse.vstack([*map(sparse.csr_array, parts)], "csr")
+    if all(map(nw.dependencies.is_into_dataframe, parts)):
+        return nw.concat(map(nw.from_native, parts)).to_native()
+    return np.concatenate(parts)
+
+
 def _read_each(several: Any, name: str) -> list[Table]:
     if has_named_axes(several):
         roles = "trial", "time", "channel"
         values, index, columns = read_named_axes(several, name, roles)
         _refuse_unordered_times(index, name)
-        return [
-            Table(x.values, x.name, columns, index, x.precision)
-            for x in _read_each(values, name)
-        ]
+        tables = _read_each(values, name)
+        return [replace(x, columns=columns, index=index) for x in tables]
     tables = [read_table(x, f"{name}[{i}]") for i, x in enumerate(several)]
     named = next((x for x in tables if x.columns), None)
     for x in tables:
@@ -143,12 +155,8 @@ def _read_each(several: Any, name: str) -> list[Table]:
                 f"{x.name} has {x.width} columns and {name}[0] has {tables[0].width}. "
                 "All need the same columns, with time along the rows."
             )
-        if named and named.columns and x.columns and x.columns != named.columns:
-            a, b = next(p for p in zip(x.columns, named.columns) if p[0] != p[1])
-            raise ValueError(
-                f"{x.name} has the column {a!r} where {named.name} has {b!r}. Select "
-                "the same columns, in the same order, or pass arrays without labels."
-            )
+        if named:
+            refuse_other_columns(x.name, x.columns, named.name, named.columns)
     return tables
 
 

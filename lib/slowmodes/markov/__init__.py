@@ -8,15 +8,8 @@ reach every other, *ergodic* if it is also aperiodic, and *reversible* if
 :math:`\Pi P` is symmetric.
 """
 
-from slowmodes._checks import TooLargeError
 from slowmodes.markov._chain import MarkovChain, ReducibleChainError
 from slowmodes.markov._gridworld import Gridworld
 from slowmodes.markov._states import one_hot
 
-__all__ = [
-    "Gridworld",
-    "MarkovChain",
-    "ReducibleChainError",
-    "TooLargeError",
-    "one_hot",
-]
+__all__ = ["Gridworld", "MarkovChain", "ReducibleChainError", "one_hot"]

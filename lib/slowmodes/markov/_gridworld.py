@@ -215,8 +215,7 @@ def _read_values(values: ArrayLike) -> np.ndarray:
     with suppress(ValueError):  # as_numbers says what is wrong
         if np.asarray(values).dtype.kind == "c":
             return np.ma.filled(np.ma.atleast_1d(values).astype(complex), np.nan)
-    numbers, _ = as_numbers(values, "values", axis_labels(values, 2)[1])
-    return np.atleast_1d(dense(numbers).astype(float))
+    return np.atleast_1d(dense(as_numbers(values, "values")[0]).astype(float))
 
 
 def _read_map(text: str) -> np.ndarray:

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from slowmodes._input import Array, axis_labels, read_array, read_labelled
-from slowmodes._input._labels import _role
+from slowmodes._input import Array, axis_labels, axis_role, read_array, read_labelled
 
 Labels = list[Any] | None
 _LARGEST = 1e70  # the scatter of epsilon holds fourth powers
@@ -13,7 +12,7 @@ _LARGEST = 1e70  # the scatter of epsilon holds fourth powers
 
 def named_axis(value: object, role: str) -> int | None:
     """Return the axis that is named as "time" or "channel", if there is one."""
-    roles = [_role(name) for name in getattr(value, "dims", ())]
+    roles = [axis_role(name) for name in getattr(value, "dims", ())]
     return roles.index(role) if role in roles else None
 
 

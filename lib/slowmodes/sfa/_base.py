@@ -10,13 +10,12 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import Tags
 
 from slowmodes._checks import check_n_jobs, fits_in_memory, integer, number
-from slowmodes._input import Array, Table, positions, read_trajectories
+from slowmodes._input import Array, Table, positions, read_table, read_trajectories
 from slowmodes.sfa._blocks import project
 from slowmodes.sfa._rule import Lags
-from slowmodes.sfa._sklearn import as_table, check_columns, each, note_columns
+from slowmodes.sfa._sklearn import check_columns, each, note_columns
 from slowmodes.sfa._solver import RankError
 from slowmodes.sfa._stream import Stream
 
@@ -142,7 +141,7 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def transform(self, X: Any) -> Any:
         """Project one trajectory. ``TakesSeveral`` extends this to a list."""
-        components, x = self.components_, as_table(X)
+        components, x = self.components_, read_table(X)
         check_columns(self, [x])
         features = project(x, self.mean_, components)
         self._warn_if_blown_up(features)
@@ -188,7 +187,7 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         check_columns(self, tables)
         features = [Table(project(x, self.mean_, weights), x.name) for x in tables]
         try:
-            deltas = _start(Lags(1), features).solve(None, self._centered)[1].changes
+            deltas = _start(Lags(1), features).solve(None, self._centered).changes
         except RankError:
             return -2.0
         return -float(deltas.sum() + 2 * (len(weights) - len(deltas))) / len(weights)
@@ -197,14 +196,14 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def normalized_objective_(self) -> Array:
         """Σ⁻¹ times the objective, with the pseudo-inverse if Σ is singular."""
         center = self._centered
-        _, (changes, W, patterns, rank) = self._stream.solve(None, center)
+        changes, W, patterns, rank = self._stream.solve(None, center)
         if rank < len(W):  # the pseudo-inverse has no part in the null space of Σ
             span = np.linalg.qr(patterns).Q
             W = span @ (span.T @ W)
         return W * self._objective(1.0, changes, self._stream.lags) @ patterns.T
 
     def _reconstruct(self, X: Any) -> Array:
-        mixing, x = self.mixing_, as_table(X)
+        mixing, x = self.mixing_, read_table(X)
         if x.width != self.n_components_:
             raise ValueError(
                 f"X has {x.width} columns, but needs one for each of the "
@@ -237,7 +236,8 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self, stream: Stream, k: int | None, center: bool, shrinkage: float
     ) -> None:
         """Set the results, or raise an error and leave them as they were."""
-        lags, (moments, solution) = stream.lags, stream.solve(k, center, shrinkage)
+        lags, moments = stream.lags, stream.moments
+        solution = stream.solve(k, center, shrinkage)
         stream.warn_if_short([stream.tail])
         if solution.n_directions >= max(round(moments.count), 2):
             warnings.warn(
@@ -295,11 +295,6 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_stream" in vars(self)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
 
 
 def _start(lags: Lags, tables: list[Table], n_jobs: int | None = None) -> Stream:

@@ -62,6 +62,11 @@ def pairs(trajectories: list[Any], lag: int, horizon: int) -> Iterator[tuple[Any
         yield stack(first, keep_sparse), stack(second, keep_sparse)
 
 
+def gram(block: Any) -> Array:
+    """Return the sum of the rows' outer products."""
+    return dense(block.T @ block)
+
+
 def typical_row(block: Any) -> Array:
     """Return the mean row, but 0 in mostly empty sparse columns, to keep them so."""
     n, width = block.shape

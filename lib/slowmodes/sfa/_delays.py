@@ -5,12 +5,11 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from slowmodes._checks import fits_in_memory, integer
-from slowmodes._input import is_several, read_trajectories
-from slowmodes.sfa._sklearn import TakesSeveral, as_table, check_columns, note_columns
+from slowmodes._input import is_several, read_table, read_trajectories
+from slowmodes.sfa._sklearn import TakesSeveral, check_columns, note_columns
 
 
 class _DelayOne(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -43,7 +42,7 @@ class _DelayOne(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         n, X = integer("n_delays", self.n_delays, 1), _as_column(X)
-        x = as_table(X)
+        x = read_table(X)
         check_columns(self, [x])
         if len(x) < n:
             raise ValueError(
@@ -71,11 +70,6 @@ class _DelayOne(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         names = super().get_feature_names_out(input_features)
         times = ["t", *(f"t-{delay}" for delay in range(1, self.n_delays))]
         return np.array([f"{name}[{t}]" for t in times for name in names], object)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
 
 
 class Delays(TakesSeveral, _DelayOne):

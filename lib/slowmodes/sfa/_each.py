@@ -4,7 +4,6 @@ from typing import Any, Self
 
 import narwhals as nw
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
@@ -13,8 +12,15 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from slowmodes._input import Table, axis_labels, is_several, read_table
-from slowmodes.sfa._sklearn import TakesSeveral, each, refuse_other_labels, split
+from slowmodes._input import (
+    Table,
+    axis_labels,
+    is_several,
+    join_rows,
+    read_table,
+    refuse_other_columns,
+)
+from slowmodes.sfa._sklearn import TakesSeveral, each, split
 
 
 class _WrapOne(TransformerMixin, BaseEstimator):
@@ -39,8 +45,8 @@ class _WrapOne(TransformerMixin, BaseEstimator):
         """
         parts, labels = zip(*map(_with_labels, split(X)))
         columns = next((c for c in labels if c is not None), None)
-        for given in labels:
-            refuse_other_labels(given, columns)
+        for i, given in enumerate(labels):
+            refuse_other_columns(f"X[{i}]", given, "an earlier one", columns)
         if is_several(X) and y is not None:
             y = np.concatenate(list(y))
         transformer = clone(self.transformer)
@@ -51,7 +57,7 @@ class _WrapOne(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         x, columns = _with_labels(X)
-        refuse_other_labels(columns, self._columns)
+        refuse_other_columns("X", columns, "the data seen before", self._columns)
         return self.transformer_.transform(x)
 
     @available_if(lambda self: hasattr(self.transformer, "inverse_transform"))
@@ -71,11 +77,6 @@ class _WrapOne(TransformerMixin, BaseEstimator):
     def n_features_in_(self) -> int:
         """The number of columns seen in ``fit``."""
         return self.transformer_.n_features_in_
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(self.transformer).input_tags
-        return tags
 
 
 class EachTrajectory(TakesSeveral, _WrapOne):
@@ -117,6 +118,11 @@ class EachTrajectory(TakesSeveral, _WrapOne):
     def __init__(self, transformer: Any) -> None:
         self.transformer = transformer
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self.transformer).input_tags
+        return tags
+
 
 def _with_labels(x: Any) -> tuple[Any, Any]:
     """Return a trajectory as a transformer can take it, and its columns' labels."""
@@ -147,14 +153,3 @@ def _refuse_clocks(table: Any) -> None:
     kept = [c for c, t in frame.schema.items() if t.is_numeric() or t.is_temporal()]
     if kept:
         read_table(frame.select(nw.col(kept)).to_native())
-
-
-def join_rows(parts: list[Any]) -> Any:
-    """Put trajectories one after the other, in the container that they came in."""
-    if len(parts) == 1:
-        return parts[0]
-    if any(map(sparse.issparse, parts)):
-        return sparse.vstack([*map(sparse.csr_array, parts)], "csr")
-    if all(map(nw.dependencies.is_into_dataframe, parts)):
-        return nw.concat(map(nw.from_native, parts)).to_native()
-    return np.concatenate(parts)

@@ -10,16 +10,7 @@ from slowmodes.sfa._sklearn import TakesSeveral
 from slowmodes.sfa._timescales import implied_timescales
 
 
-class OneLag(SlowFeatures):
-    """An estimator with a single lag, whose correlations imply time scales."""
-
-    @property
-    def timescales_(self) -> Array:
-        """-lag / ln|C|, where C = 1 - change / 2 is each feature's correlation."""
-        return implied_timescales(self._changes / 2, self._stream.lags)
-
-
-class SFA(TakesSeveral, OneLag):
+class SFA(TakesSeveral, SlowFeatures):
     r"""Slow feature analysis: the linear features that change least per step.
 
     PCA looks for the directions of greatest variance and ignores the order of the
@@ -127,12 +118,17 @@ class SFA(TakesSeveral, OneLag):
     def _lags(self) -> Lags:
         return Lags(1)
 
+    @property
+    def timescales_(self) -> Array:
+        """-lag / ln|C|, where C = 1 - change / 2 is each feature's correlation."""
+        return implied_timescales(self._changes / 2, self._stream.lags)
+
     @staticmethod
     def _objective(variance: Any, change: Array, lags: Lags) -> Array:
         return change
 
 
-class TauSFA(TakesSeveral, OneLag):
+class TauSFA(TakesSeveral, SlowFeatures):
     r"""The linear features that are most correlated with themselves at one lag.
 
     It solves :math:`\Omega_\tau w = C_\tau \Sigma w`, with :math:`\Omega_\tau =
@@ -191,6 +187,8 @@ class TauSFA(TakesSeveral, OneLag):
         self.center = center
         self.shrinkage = shrinkage
         self.n_jobs = n_jobs
+
+    timescales_ = SFA.timescales_
 
     def _lags(self) -> Lags:
         return Lags(integer("lag", self.lag))

@@ -12,10 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from slowmodes._checks import dense
 from slowmodes._input import Array
 from slowmodes._jit import compiled
-from slowmodes.sfa._blocks import block_layout, pairs, ranges, read_block, typical_row
+from slowmodes.sfa._blocks import (
+    block_layout,
+    gram,
+    pairs,
+    ranges,
+    read_block,
+    typical_row,
+)
 from slowmodes.sfa._rule import Lags, Moments
 
 NEGLIGIBLE = 1e-200  # a past this small is dropped, as subnormal numbers are slow
@@ -50,7 +56,7 @@ def filtered_moments(trajectories: list[Any], lags: Lags) -> Moments:
             total += weights @ block
             if start < H or stop > n_starts:  # elsewhere the weights are 1
                 block = block * np.sqrt(weights)[:, None]
-            squares += dense(block.T @ block)
+            squares += gram(block)
     mean = total / count
     change = (2 * squares - (products + products.T) / kappas.sum()) / count
     return Moments(count, origin + mean, squares / count - np.outer(mean, mean), change)

@@ -15,9 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from slowmodes._checks import dense
 from slowmodes._input import Array
-from slowmodes.sfa._blocks import pairs, repeated, typical_row
+from slowmodes.sfa._blocks import gram, pairs, repeated, typical_row
 
 
 @dataclass(frozen=True)
@@ -91,11 +90,11 @@ def pair_moments(first: Any, second: Any, weight: float) -> Moments:
     the step s = b - a, (a a' + b b') / 2 = (u u' + s s') / 4.
     """
     n = first.shape[0]
-    sums, steps = first + second, second - first
+    change = gram(second - first) / n  # apart from the sums, to reuse its memory
+    sums = first + second
     origin = typical_row(sums)
     sums -= repeated(origin, sums)  # products about a far origin would lose digits
     residual = np.ones(n) @ sums / n
-    sum_covariance = dense(sums.T @ sums) / n - np.outer(residual, residual)
-    change = dense(steps.T @ steps) / n
+    sum_covariance = gram(sums) / n - np.outer(residual, residual)
     mean, covariance = (origin + residual) / 2, (sum_covariance + change) / 4
     return Moments(weight * n, mean, covariance, change)

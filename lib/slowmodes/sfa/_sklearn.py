@@ -6,7 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import validate_data
 
-from slowmodes._input import Table, is_several, read_table, read_trajectories
+from slowmodes._input import (
+    Table,
+    is_several,
+    read_trajectories,
+    refuse_other_columns,
+)
 
 
 class TakesSeveral:
@@ -36,6 +41,11 @@ class TakesSeveral:
         """Fit to ``X``, then transform it."""
         return self.fit(X, y).transform(X)  # type: ignore[attr-defined]
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.sparse = True
+        return tags
+
 
 def split(X: Any) -> list[Any]:
     """Return the trajectories in ``X``: as they were given, or else as Tables."""
@@ -43,11 +53,6 @@ def split(X: Any) -> list[Any]:
         return [X]
     is_list = isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1
     return list(X) if is_list else read_trajectories(X)
-
-
-def as_table(x: Any) -> Table:
-    """Read one of the trajectories that ``split`` returns."""
-    return x if isinstance(x, Table) else read_table(x)
 
 
 def each(function: Callable[[Any], Any], X: Any) -> Any:
@@ -77,17 +82,6 @@ def note_columns(estimator: Any, tables: list[Table]) -> None:
 def check_columns(estimator: Any, tables: list[Table]) -> None:
     """Compare the columns with the record. Without labels they go by position."""
     x = next((x for x in tables if x.columns), tables[0])
-    refuse_other_labels(x.columns, estimator._columns)
+    refuse_other_columns(x.name, x.columns, "the data seen before", estimator._columns)
     if x.width != estimator.n_features_in_ or (estimator._columns and not x.columns):
         validate_data(estimator, x.values, reset=False, skip_check_array=True)
-
-
-def refuse_other_labels(given: Any, known: Any) -> None:
-    """Refuse columns whose labels differ from the known ones, if both have labels."""
-    if given is not None and known is not None and list(given) != list(known):
-        differ = [f"{a!r} in place of {b!r}" for a, b in zip(given, known) if a != b]
-        raise ValueError(
-            "X must have the columns seen before, in the same order, but has "
-            + (differ[0] if differ else f"{len(given)} columns and not {len(known)}")
-            + ". Select those columns, or pass an array, which is read by position."
-        )

@@ -4,7 +4,7 @@ It is solved in the symmetric formulation (Seabrook and Wiskott, Equation 186): 
 then diagonalise the change. Whitening leaves out the directions that do not vary.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -47,11 +47,9 @@ def solve(
     covariance, change = moments.covariance * scales, moments.change * scales
     mean = np.zeros(len(scale)) if center else moments.mean * scale
 
-    if center and not shrinkage and k and 8 * k < len(mean) and _full_rank(covariance):
-        # A fast path: LAPACK finds a few features of many columns in a third the time.
-        with one_thread(32 <= len(mean) < 600):
-            weights = linalg.eigh(change, covariance, subset_by_index=(0, k - 1))[1]
-        rank, feature_means = len(mean), np.zeros(k)
+    few = center and not shrinkage and k and 8 * k < len(mean)
+    if few and (weights := _few_slowest(covariance, change, k)) is not None:
+        rank, feature_means = len(mean), np.zeros(weights.shape[1])
     else:
         weights, feature_means, rank = _slowest(
             covariance, change, mean, k, shrinkage, white_change
@@ -77,7 +75,13 @@ def _slowest(
 ) -> tuple[Array, Array, int]:
     """Whiten, then diagonalise. Return the weights, their means and the dimension."""
     basis, means = _whiten(covariance, mean)
-    _check_rank(basis.shape[1], k)
+    if not (rank := len(means)):
+        raise RankError("No column varies in X, so it has no slow features.")
+    if k is not None and k > rank:
+        raise RankError(
+            f"n_components={k} exceeds the rank of X, {rank}. Ask for at most {rank}, "
+            "or for None to keep them all."
+        )
     if shrinkage:
         ridge = shrinkage * (basis.T * abs(covariance.diagonal())) @ basis
         span = _shrunk_span(basis.T @ change @ basis, ridge, white_change, k)
@@ -86,20 +90,12 @@ def _slowest(
     return basis @ rotation, means @ rotation, len(means)
 
 
-def _check_rank(rank: int, k: int | None) -> None:
-    if rank == 0:
-        raise RankError("No column varies in X, so it has no slow features.")
-    if k is not None and k > rank:
-        raise RankError(
-            f"n_components={k} exceeds the rank of X, {rank}. Ask for at most {rank}, "
-            "or for None to keep them all."
-        )
-
-
-def _full_rank(covariance: Array) -> bool:
-    """Whether every eigenvalue exceeds 1, which Cholesky's factorisation tells."""
-    with one_thread(32 <= len(covariance) < 600):
-        return linalg.lapack.dpotrf(covariance - np.eye(len(covariance)))[1] == 0
+def _few_slowest(covariance: Array, change: Array, k: Any) -> Any:
+    """A fast path: at full rank, LAPACK finds a few features in a third the time."""
+    with one_thread(32 <= len(change) < 600):
+        if linalg.lapack.dpotrf(covariance - np.eye(len(change)))[1]:
+            return None  # Cholesky's factorisation met a variance below 1
+        return linalg.eigh(change, covariance, subset_by_index=(0, k - 1))[1]
 
 
 def _whiten(covariance: Array, mean: Array) -> tuple[Array, Array]:

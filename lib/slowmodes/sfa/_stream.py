@@ -1,16 +1,20 @@
 """What an estimator keeps of its data, so that more can follow."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from slowmodes._input import Table
-from slowmodes.sfa._measure import LIMIT, Measurement, measure, refuse_range
-from slowmodes.sfa._rule import Lags, Moments
+from slowmodes._checks import dense
+from slowmodes._input import EPSILON, Array, Table, join_rows
+from slowmodes.sfa._blocks import block_layout
+from slowmodes.sfa._measure import measure
+from slowmodes.sfa._rule import Lags
 from slowmodes.sfa._solver import RankError, Solution, solve
+
+LIMIT = 1e75  # within this and its inverse, products of moments stay in range
 
 
 @dataclass(frozen=True)
@@ -18,68 +22,94 @@ class Stream:
     """The pooled moments of all pairs so far, and the end of the last trajectory."""
 
     lags: Lags
-    measurement: Measurement | None = None
-    tail: Table | None = None  # its last H + 1 rows, or all if it has no more
+    moments: Any = None  # Moments, once there is a pair
+    tail: Any = None  # a Table of its last H + 1 rows, or of all if it has no more
+    # Relative rounding errors, of the numbers and of their sums. Pooling rounds the
+    # mean again and again, and BLAS adds a few hundred products at a time.
+    precision: Array | float = 64 * EPSILON
+    sum_error: float = 100 * EPSILON
 
     def extended(
-        self, tables: list[Table], continues: bool, n_jobs: int | None
+        self, tables: list[Table], continues: bool = False, n_jobs: int | None = None
     ) -> "Stream":
         """Add trajectories, of which the first may continue the last one so far."""
-        H = self.lags.horizon
-        pieces = list(tables)  # rows whose pairs are to be added
+        H, first = self.lags.horizon, tables[0].values
+        pieces = [x.values for x in tables]  # rows whose pairs are to be added
         ends = list(tables)  # the last rows of each trajectory, to tell if it is short
-        for x in tables:
-            if (
-                len(x) < 2 * H
-            ):  # some rows are in no pair, so no moment shows their gaps
-                x.refuse_gaps()
         if self.tail is not None and continues:
             # The last H rows have yet to start pairs, which end in the next H rows.
-            pieces.append(_join(_last(self.tail, H), _first(tables[0], H)))
-            ends[0] = _join(self.tail, _last(tables[0], H + 1))
+            pieces.append(join_rows([_last(self.tail.values, H), first[:H]]))
+            rows = join_rows([self.tail.values, _last(first, H + 1)])
+            ends[0] = replace(self.tail, values=rows)
         elif self.tail is not None:
             ends.insert(0, self.tail)
-        measurement = self.measurement
-        if usable := [x for x in pieces if len(x) > H]:
-            new = measure(usable, self.lags, n_jobs)
-            measurement = new if measurement is None else measurement + new
+        for x in tables:
+            if len(x) < 2 * H:  # some rows are in no pair, so no moment shows a gap
+                x.refuse_gaps()
+
+        moments, sum_error = self.moments, self.sum_error
+        if pieces := [x for x in pieces if x.shape[0] > H]:
+            with np.errstate(all="ignore"):
+                new = measure(pieces, self.lags, n_jobs)
+            if not (in_range := _size(new) < LIMIT).all():
+                for x in tables:
+                    x.refuse_gaps()
+                raise _out_of_range(~in_range, tables[0])
+            moments = new if moments is None else moments + new
+            size, is_sparse = block_layout(pieces)
+            if is_sparse:  # a sparse product adds a whole block term by term
+                sum_error = max(sum_error, min(size, new.count) * EPSILON / 4)
         self.warn_if_short(ends[:-1])  # the last may yet be continued
-        return Stream(self.lags, measurement, _last(ends[-1], H + 1))
+        tail = replace(ends[-1], values=_last(ends[-1].values, H + 1), index=None)
+        distinct = {id(x.precision): x.precision for x in tables}  # trials share theirs
+        precision = reduce(np.maximum, distinct.values(), self.precision)
+        return Stream(self.lags, moments, tail, precision, sum_error)
 
-    def solve(
-        self, k: int | None, center: bool, shrinkage: float = 0.0
-    ) -> tuple[Moments, Solution]:
-        """Return the moments so far, and the k slowest features."""
-        if self.measurement is None or self.tail is None:
+    def solve(self, k: int | None, center: bool, shrinkage: float = 0.0) -> Solution:
+        """Return the k slowest features of the data so far."""
+        if self.moments is None:
             raise RankError(f"{self.lags.requirement()}.")
-        moments, size = self.measurement.moments, self.measurement.magnitude
         # Checked only now, as one chunk of a column may be far smaller than the rest.
-        refuse_range(size, (size > 0) & (size < 1 / LIMIT), self.tail.columns)
-        noise, white = self.measurement.rounding_noise(), self.lags.white_change()
-        return moments, solve(moments, noise, k, center, shrinkage, white)
+        # The last row shows a column whose squares have underflowed.
+        last_row = dense(self.tail.values[-1:])[0]
+        size = np.maximum(_size(self.moments), abs(last_row))
+        if (tiny := (size > 0) & (size < 1 / LIMIT)).any():
+            raise _out_of_range(tiny, self.tail)
+        noise, white = self._rounding_noise(), self.lags.white_change()
+        return solve(self.moments, noise, k, center, shrinkage, white)
 
-    def warn_if_short(self, tables: Sequence[Table | None]) -> None:
+    def warn_if_short(self, tables: list[Table]) -> None:
         """Say that the trajectories which hold no pair were left out."""
-        if short := [x for x in tables if x and len(x) <= self.lags.horizon]:
+        if short := [x for x in tables if len(x) <= self.lags.horizon]:
             warnings.warn(
                 f"{self.lags.requirement()}. Left out {len(short)} as too short, first "
                 f"{short[0].name} with {len(short[0])}.",
                 stacklevel=4,
             )
 
+    def _rounding_noise(self) -> Array:
+        """Return the deviation that rounding alone could give each column."""
+        mean, covariance = self.moments.mean, self.moments.covariance
+        variance = abs(covariance.diagonal())
+        stored = self.precision**2 * (variance + mean**2)
+        # An eigensolver's error grows with the norm of the matrix of correlations.
+        scale = 1 / np.sqrt(variance + stored + LIMIT**-4)  # finite for a zero column
+        norm = np.linalg.norm(covariance * scale * scale[:, None])
+        return np.sqrt(stored + (self.sum_error + 20 * EPSILON * norm) * variance)
 
-def _first(x: Table, n: int) -> Table:
-    return replace(x, values=x.values[:n], index=None)
+
+def _size(moments: Any) -> Array:
+    return np.hypot(np.sqrt(abs(moments.covariance.diagonal())), moments.mean)
 
 
-def _last(x: Table, n: int) -> Table:
+def _out_of_range(beyond: np.ndarray, x: Table) -> ValueError:
+    j = int(beyond.argmax())
+    return ValueError(
+        f"Column {x.columns[j] if x.columns else j!r} of X is of a size outside the "
+        f"range of {1 / LIMIT} to {LIMIT}. Rescale it, which changes no feature."
+    )
+
+
+def _last(rows: Any, n: int) -> Any:
     """Copy the last rows, as the caller may reuse its buffer."""
-    return replace(x, values=x.values[max(len(x) - n, 0) :].copy(), index=None)
-
-
-def _join(a: Table, b: Table) -> Table:
-    if sparse.issparse(a.values) or sparse.issparse(b.values):
-        values = sparse.vstack([*map(sparse.csr_array, (a.values, b.values))], "csr")
-    else:
-        values = np.concatenate([a.values, b.values])
-    return replace(a, values=values, precision=np.maximum(a.precision, b.precision))
+    return rows[max(rows.shape[0] - n, 0) :].copy()

@@ -89,7 +89,7 @@ def assess(model: Any, X: Any, seed: Seed = 0) -> Report:
         )
 
     # The features that were not asked for are what the others can be confused with.
-    _, every = last._stream.solve(None, last.center, last.shrinkage)
+    every = last._stream.solve(None, last.center, last.shrinkage)
     weights = np.vstack([last.components_, every.weights.T[k:]])
     decays = np.append(last._changes, every.changes[k:]) / 2
     n_assessed = min(k + 3, len(decays))  # a group of mixed features may go past k

@@ -9,10 +9,14 @@ import numpy as np
 from scipy import sparse, special
 from sklearn.base import clone
 
-from slowmodes._input import Array, is_several, read_trajectories
-from slowmodes._input._labels import has_named_axes
+from slowmodes._input import (
+    Array,
+    has_named_axes,
+    is_several,
+    join_rows,
+    read_trajectories,
+)
 from slowmodes.sfa._blocks import BLOCK
-from slowmodes.sfa._each import join_rows
 from slowmodes.sfa._solver import RankError
 from slowmodes.sfa._stream import Stream
 from slowmodes.sfa.assess._errors import NO_DECAY
@@ -69,7 +73,7 @@ class Surrogates:
             for _ in range(n_chunks):
                 Z = preprocess(self.model, self._draw(n_rows))
                 stream = stream.extended(read_trajectories(Z), False, self.last.n_jobs)
-            return max(stream.solve(k, True, shrinkage)[1].changes[0] / 2, NO_DECAY)
+            return max(stream.solve(k, True, shrinkage).changes[0] / 2, NO_DECAY)
         except RankError:  # the rows drawn hold none of some rare events
             return NO_DECAY
 
