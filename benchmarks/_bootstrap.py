@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from slowmodes._input import Array
-from slowmodes.pca.assess._linalg import leading_modes
+from slowmodes.pca._components import leading_modes
 
 Labels = NDArray[np.intp]
 

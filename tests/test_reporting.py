@@ -36,5 +36,5 @@ def test_items_are_listed_as_in_a_sentence(items, words):
 
 
 def test_neighbours_are_counted_from_one():
-    assert named("Modes", (1, 2)) == "Modes 2 and 3"
-    assert named("Features", (0, 1, 2)) == "Features 1 to 3"
+    assert named("Mode", (1, 2)) == "Modes 2 and 3"
+    assert named("Feature", (0, 1, 2)) == "Features 1 to 3"

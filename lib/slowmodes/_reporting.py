@@ -1,9 +1,12 @@
-"""The table and wording that the reports of ``sfa.assess`` and ``pca.assess`` share."""
+"""What the reports of ``sfa.assess`` and ``pca.assess`` share: table and wording."""
 
 import html
 import textwrap
+import warnings
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from slowmodes._checks import integer
 
 
 class Summary(NamedTuple):
@@ -47,6 +50,65 @@ class Summarised:
         return self._summary().html()
 
 
+class Subspace(NamedTuple):
+    r"""Modes or features whose eigenvalues are too close to tell them apart.
+
+    Attributes
+    ----------
+    modes : tuple of int
+        Their indices, counted from 0. The last may lie past those asked for.
+    rho : float
+        The error of the space that they span: their mean :math:`\rho` after the best
+        rotation among them, or 1 minus the mean cosine of the principal angles.
+    """
+
+    modes: tuple[int, ...]
+    rho: float
+
+
+class Assessment(Summarised):
+    """A report on components, of which some may be mixed or not recovered."""
+
+    subspaces: list[Subspace]
+    _noun: str  # "Mode" or "Feature"
+
+    @property
+    def _mixed(self) -> list[int]:
+        return [k for subspace in self.subspaces for k in subspace.modes]
+
+    def _notes_on_mixing(self) -> list[str]:
+        return [
+            f"{named(self._noun, group)} are too close to tell apart, so their own "
+            f"errors may be larger. Interpret only the space that they span: rho = "
+            f"{rho:.2g}."
+            for group, rho in self.subspaces
+        ]
+
+    def _vouched_for(self, name: str, count: int | None, real: Any) -> int:
+        """Return how many components to forecast for, or 0 if one is not ``real``."""
+        k = len(real) if count is None else integer(name, count, 1)
+        if k > len(real):
+            raise ValueError(
+                f"{name} must be at most {len(real)}, got {k}. Assess more components."
+            )
+        if not real[:k].all():
+            lost = real.argmin()
+            advice = f" Pass {name}={lost} to leave it out." if lost else ""
+            warnings.warn(
+                f"{self._noun} {lost + 1} is not recovered and may not exist, so no "
+                f"amount of data can be vouched for.{advice}",
+                stacklevel=3,
+            )
+            return 0
+        for group in (s.modes for s in self.subspaces if s.modes[0] < k):
+            warnings.warn(
+                f"{named(self._noun, group)} are too close to tell apart, so this "
+                "number is a guess. If they are equal, no number separates them.",
+                stacklevel=3,
+            )
+        return k
+
+
 def verdict(recovered: bool, mixed: bool) -> str:
     """Word the last column of a report."""
     if not recovered:
@@ -57,14 +119,14 @@ def verdict(recovered: bool, mixed: bool) -> str:
 def named(noun: str, group: Sequence[int]) -> str:
     """Name neighbours, counting from 1: ``"Modes 2 and 3"``, ``"Modes 1 to 4"``."""
     link = "and" if len(group) == 2 else "to"
-    return f"{noun} {group[0] + 1} {link} {group[-1] + 1}"
+    return f"{noun}s {group[0] + 1} {link} {group[-1] + 1}"
 
 
-def listed(items: Sequence[object], most: int = 6) -> str:
-    """Join items as a sentence does: ``"a, b and c"``, ``"a, b and 7 more"``."""
+def listed(items: Sequence[object], most: int = 6, total: int = 0) -> str:
+    """Join items, or the first of ``total``: ``"a, b and c"``, ``"a and 7 more"``."""
     words = [str(item) for item in items[:most]]
-    if len(items) > most:
-        words.append(f"{len(items) - most} more")
+    if more := (total or len(items)) - len(words):
+        words.append(f"{more:,} more")
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 

@@ -62,7 +62,7 @@ def test_trials_needed_is_where_the_forecast_crosses(report, rho, n_modes):
 
 
 def test_no_number_of_trials_is_promised_without_grounds(report):
-    with pytest.warns(UserWarning, match="Mode 3 does not stand out.*n_modes=2"):
+    with pytest.warns(UserWarning, match="Mode 3 is not recovered.*n_modes=2"):
         assert report.trials_needed(0.1) == math.inf
     with pytest.warns(UserWarning, match="would not give"):
         assert report.trials_needed(1e-300, 1) == math.inf
@@ -138,8 +138,8 @@ def test_the_plot_shows_the_report(report):
     band = in_time.collections[0].get_paths()[0].vertices[:, 1]
     assert band.max() == np.max((report.trajectory + report.trajectory_margin)[:, 1])
     assert_array_equal(by_channel.lines[-1].get_ydata(), report.modes[:, 1])
-    n_trials, rho = ahead.lines[0].get_xydata()[2]
-    assert rho == report.forecast(int(n_trials)).rho[1, 1]
+    n_trials, rho = fig.axes[-1].get_xticklabels()[2], ahead.lines[0].get_ydata()[2]
+    assert rho == report.forecast(int(n_trials.get_text())).rho[1, 1]
     assert "not recovered" in fig.axes[6].get_ylabel()
     fig.savefig(io.BytesIO())
 

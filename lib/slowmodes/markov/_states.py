@@ -15,6 +15,7 @@ from slowmodes._input import (
     read_array,
     read_labels,
 )
+from slowmodes._reporting import listed
 from slowmodes.markov._matrices import Matrix
 
 MOST_NAMED = 8  # states in a message
@@ -119,12 +120,7 @@ def _read_states(states: Any, n: int) -> np.ndarray:
     return states
 
 
-def name_states(states: np.ndarray, count: int | None = None) -> str:
-    """Name the first few states, of ``count`` or as many as are given, in a message."""
-    names = [repr(state) for state in states[:MOST_NAMED].tolist()]
-    count = count or len(states)
-    if count > len(names):
-        names.append(f"{count - len(names):,} more")
-    if count < 2:
-        return f"state {names[0]}" if count else "no state"
-    return f"states {', '.join(names[:-1])} and {names[-1]}"
+def name_states(states: np.ndarray, total: int = 0) -> str:
+    """Name the first few states, of ``total`` or as many as are given, in a message."""
+    names, total = [*map(repr, states[:MOST_NAMED].tolist())], total or len(states)
+    return f"state{'s' * int(total != 1)} {listed(names, MOST_NAMED, total)}"

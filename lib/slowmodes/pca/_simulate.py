@@ -12,7 +12,7 @@ from tqdm import tqdm
 from slowmodes._blas import one_thread
 from slowmodes._checks import Seed, check_n_jobs, fits_in_memory, generator, integer
 from slowmodes._input import Array
-from slowmodes.pca._components import lanczos_directions, leading_directions
+from slowmodes.pca._components import lanczos_modes, leading_modes
 from slowmodes.pca._errors import Errors
 from slowmodes.pca._fluctuations import SlowProcess
 from slowmodes.pca._model import DataModel, require_model
@@ -217,8 +217,8 @@ def _components(model: DataModel, centred: Array) -> Array:
     """The principal components of ``centred``, matched to the model's modes."""
     n_modes, n_channels = model.n_modes, model.n_channels
     if min(centred.shape) >= max(300, 30 * n_modes) and np.any(model.noise_sd):
-        vectors = lanczos_directions(centred.T, n_modes)
+        vectors = lanczos_modes(centred, n_modes)
     else:
-        vectors = leading_directions(centred.T[None], n_modes)[0]
+        vectors = leading_modes(centred[None], n_modes)[0]
     vectors = vectors[:, model.ranks] * np.sqrt(n_channels)
     return np.where(np.sum(vectors * model.modes, axis=0) < 0, -vectors, vectors)

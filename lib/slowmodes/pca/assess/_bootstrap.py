@@ -14,8 +14,8 @@ import numpy as np
 
 from slowmodes._blas import one_thread
 from slowmodes._input import Array
-from slowmodes.pca.assess._linalg import leading_modes, spectra
-from slowmodes.pca.assess._noise import Matrix, Noise
+from slowmodes.pca._components import Matrix, leading_modes, spectra
+from slowmodes.pca.assess._noise import Noise
 from slowmodes.pca.assess._ordered_fit import ordered_fit
 from slowmodes.pca.assess._recording import Recording
 from slowmodes.pca.assess._waves import from_waves, gains, to_waves

@@ -8,14 +8,13 @@ of Schimmel (1967).
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 from tqdm import tqdm
 
 from slowmodes._input import Array
+from slowmodes.pca._components import Matrix
 from slowmodes.pca.assess._recording import BLOCK, Recording
 from slowmodes.pca.assess._waves import to_waves
 
-Matrix = NDArray[np.floating]
 #: A variance from a few trials is shrunk towards a steadier guess, which counts as this
 #: many degrees of freedom (Smyth 2004): few enough for ten trials to outweigh it.
 PRIOR_FREEDOM = 4

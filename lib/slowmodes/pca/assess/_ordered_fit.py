@@ -1,10 +1,9 @@
 """Noisy estimates of eigenvalues, made positive and strictly falling."""
 
 import numpy as np
-from scipy import optimize
+from scipy import linalg, optimize
 
 from slowmodes._input import Array
-from slowmodes.pca.assess._linalg import solve_tridiagonal
 
 #: Exponent of the prior on each gap between neighbouring eigenvalues. A mode's error
 #: goes as 1 / gap². Scatter s in the gap raises its mean by the share 3 (s / gap)², and
@@ -29,8 +28,7 @@ def ordered_fit(values: Array, spread: Array) -> Array:
         force, diagonal = weights * (values - x[:-1]) + push, weights + stiffness
         force[1:] -= push[:-1]
         diagonal[1:] += stiffness[:-1]
-        step = np.zeros_like(x)
-        step[:-1] = solve_tridiagonal(diagonal, -stiffness[:-1], force)
+        step = np.append(linalg.lapack.dpbsv([diagonal, -stiffness], force, 1)[1], 0)
         closing = ((step[1:] - step[:-1]) / gaps).max()
         x += step / max(1, closing / 0.8)  # no gap loses more than 80 % in one step
         if step[:-1] @ force < 1e-3:

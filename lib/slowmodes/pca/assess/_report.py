@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from slowmodes._blas import one_thread
 from slowmodes._checks import integer, number
 from slowmodes._input import Array, is_several, positions, read_table, read_trials
-from slowmodes._reporting import Summarised, Summary, listed, named
+from slowmodes._reporting import Assessment, Subspace, Summary, listed
 from slowmodes.pca._errors import Errors
 from slowmodes.pca.assess._bootstrap import BootstrapModel, Repeats
 from slowmodes.pca.assess._difference import Difference, permutation_test
@@ -29,36 +29,7 @@ if TYPE_CHECKING:
 _MOST_TRIALS = 10**9
 
 
-class Subspace(NamedTuple):
-    r"""Modes whose eigenvalues are too close to tell them apart.
-
-    Attributes
-    ----------
-    modes : tuple of int
-        Their indices, counted from 0. The last may lie past those asked for.
-    rho : float
-        The error of the space that they span: their mean :math:`\rho_{kk}` after the
-        best rotation among them, or 1 minus the mean cosine of the principal angles.
-
-    Examples
-    --------
-    A circular trajectory has no longest axis.
-
-    >>> import numpy as np
-    >>> from slowmodes import pca
-    >>> phase = np.linspace(0, 2 * np.pi, 50, endpoint=False)
-    >>> circle = np.column_stack([np.cos(phase), np.sin(phase)])
-    >>> model = pca.DataModel(circle, pca.random_modes(20, 2, seed=0), 1.0, n_trials=10)
-    >>> (plane,) = pca.assess(model.sample(seed=0), 2).subspaces
-    >>> plane.modes, plane.rho < 0.01
-    ((0, 1), True)
-    """
-
-    modes: tuple[int, ...]
-    rho: float
-
-
-class Report(Summarised):
+class Report(Assessment):
     r"""The principal components of means of trials, with their estimated errors.
 
     Made by :func:`assess`. It prints as a table, in which modes count from 1.
@@ -117,6 +88,8 @@ class Report(Summarised):
     True
     """
 
+    _noun = "Mode"
+
     @one_thread()
     def __init__(
         self,
@@ -150,7 +123,7 @@ class Report(Summarised):
         self.subspaces = [_subspace(repeats, c) for c in clusters if len(c) > 1]
 
         self._intervals = intervals = Intervals(model, repeats)
-        mixed = np.isin(range(n_modes), [k for s in self.subspaces for k in s.modes])
+        mixed = np.isin(range(n_modes), self._mixed)
         self.rho_interval = intervals.rho_limits(mixed | ~self.errors.recovered)
         self.modes_margin = intervals.loadings() * root
         shown = 0 if self.conditions is None else slice(None)
@@ -273,34 +246,12 @@ class Report(Summarised):
             is too close to another, as the number then rests on a guess of their gap.
         """
         rho = number("rho", rho, 0, 1, "()")
-        most, found = self.modes.shape[1], len(self._ceilings)
-        n_modes = most if n_modes is None else integer("n_modes", n_modes, 1)
-        if n_modes > most:
-            raise ValueError(
-                f"n_modes must be at most {most}, got {n_modes}. Call assess with more "
-                f"components."
-            )
-        if n_modes > found:
-            advice = f" Pass n_modes={found} to leave it out." if found else ""
-            warnings.warn(
-                f"Mode {found + 1} does not stand out from the noise and may not "
-                f"exist, so no number of trials can be vouched for.{advice}",
-                stacklevel=2,
-            )
+        if not (k := self._vouched_for("n_modes", n_modes, self.errors.recovered)):
             return math.inf
-        for group, _ in self.subspaces:
-            if group[0] < n_modes:
-                warnings.warn(
-                    f"{named('Modes', group)} are too close to tell apart, so this "
-                    "number is a guess. If they are equally strong, no number "
-                    "separates them.",
-                    stacklevel=2,
-                )
-
         # Errors fall roughly as 1 / n, which is a better next try than the midpoint.
         too_few, enough, n = 0, math.inf, self.n_trials
         while enough - too_few > 1:
-            worst = self.forecast(n).rho.diagonal()[:n_modes].max()
+            worst = self.forecast(n).rho.diagonal()[:k].max()
             too_few, enough = (too_few, n) if worst <= rho else (n, enough)
             if too_few == _MOST_TRIALS:
                 message = f"Even {_MOST_TRIALS:,} trials would not give rho={rho:g}."

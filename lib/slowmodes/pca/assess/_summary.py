@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def summarise(report: "Report") -> Summary:
     """Return the title, one row for each mode, and the notes."""
-    errors, mixed = report.errors, {k for s in report.subspaces for k in s.modes}
+    errors = report.errors
     rows = [["mode", "eigenvalue", "signal", "share", "rho", "rho, 95 %", "epsilon"]]
     rows[0].append("verdict")
     for k, (low, high) in enumerate(report.rho_interval):
@@ -26,7 +26,7 @@ def summarise(report: "Report") -> Summary:
                 f"{errors.rho[k, k]:.2g}",
                 f"{low:.2g} to {high:.2g}",
                 f"{errors.epsilon[k, k]:.2g}",
-                verdict(errors.recovered[k], k in mixed),
+                verdict(errors.recovered[k], k in report._mixed),
             ]
         )
     notes = [
@@ -34,12 +34,8 @@ def summarise(report: "Report") -> Summary:
         "variance. rho: the expected error of the mode (0 exact, 1 unrelated), with an "
         "interval for this recording. epsilon: mean squared error of its trajectory.",
         _count(report),
+        *report._notes_on_mixing(),
     ]
-    for modes, rho in report.subspaces:
-        notes.append(
-            f"{named('Modes', modes)} are too close to tell apart, so their own errors "
-            f"may be larger. Interpret only the space that they span: rho = {rho:.2g}."
-        )
     if report.outlier_trials.size or report.outlier_channels.size:
         notes.append(f"{_outliers(report)} Nothing was dropped. {_without(report)}")
     return Summary(_title(report), rows, notes + _thin_steps(report))
@@ -119,7 +115,7 @@ def _without(report: "Report") -> str:
     angles = np.degrees(np.arccos(np.minimum(cosines, 1)))
     turns = listed([f"{x:.0f}" for x in angles], len(angles))
     rho = listed([f"{x:.2g}" for x in other.errors.rho.diagonal()], len(angles))
-    mixed = [named("modes", s.modes) for s in other.subspaces]
+    mixed = [named("mode", s.modes) for s in other.subspaces]
     return (
         f"Leaving {them} out would turn the modes by {turns} degrees, make rho {rho}, "
         f"and leave {_some(other.errors.recovered.sum(), 'mode')} "

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import special
 
 from slowmodes._input import Array
+from slowmodes.pca._components import Matrix, spectra, top_eigenvalues
 from slowmodes.pca.assess._bootstrap import NEGLIGIBLE, BootstrapModel
-from slowmodes.pca.assess._linalg import spectra, top_eigenvalues
-from slowmodes.pca.assess._noise import PRIOR_FREEDOM, Matrix, moderated
+from slowmodes.pca.assess._noise import PRIOR_FREEDOM, moderated
 
 #: The nominal level of both tests. It is below 5 % because they are approximate.
 LEVEL = 0.01

@@ -12,7 +12,7 @@ numbers couple it to the explicit directions (see the chapter ``pca_finite_size`
 import numpy as np
 
 from slowmodes._input import Array
-from slowmodes.pca._components import leading_directions
+from slowmodes.pca._components import leading_modes
 from slowmodes.pca._gaussians import antithetic, bartlett
 from slowmodes.pca.theory._band import Variances, levels
 from slowmodes.pca.theory._spiked import TINY, Components, SpikedModel
@@ -42,8 +42,8 @@ class FiniteSize:
         noise = spiked.level * g[k - 1] * np.sort(spiked.channels)[-k]
         self.passed = g[(g >= 1e-3 * g[k - 1]) | (tail**2 >= 0.01 * noise * weakest)]
         # Single precision is faster, and serves when the noise dwarfs its rounding.
-        largest = max(strength[-1], spiked.level * spiked.unit_edge)
-        self.dtype = np.dtype("float32" if noise > 1e-6 * largest else "float64")
+        self.largest = max(strength[-1], spiked.level * spiked.unit_edge)
+        self.dtype = np.dtype("float32" if noise > 1e-6 * self.largest else "float64")
 
         right = self._right(waves)
         channels = _remainder(spiked.channels, self.left)
@@ -61,7 +61,9 @@ class FiniteSize:
         level = max(spiked.level, 1e-20)  # even without noise, ties break at random
         matrix = np.sqrt(level) * self._noise(_root(self.passed, right), count)
         matrix[:, :n, :m] += self.left.T @ spiked.basis @ (paths[..., 1:kept] @ right)
-        u = leading_directions(matrix, self.k, self.dtype).mT
+        u = leading_modes(
+            (matrix.mT / (self.largest**0.5 or 1)).astype(self.dtype), self.k
+        ).mT
         y = u @ matrix
         eigenvalues, waves = np.sum(y**2, axis=-1), y[..., :m] @ right.mT
 

@@ -1,14 +1,13 @@
 """What :func:`assess` returns: estimates, their errors, verdicts and forecasts."""
 
 import math
-import warnings
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from slowmodes._checks import integer, number
 from slowmodes._input import Array
-from slowmodes._reporting import Summarised, Summary, listed, named, verdict
+from slowmodes._reporting import Assessment, Subspace, Summary, listed, verdict
 from slowmodes.sfa._timescales import implied_timescales
 from slowmodes.sfa.assess._errors import Errors
 from slowmodes.sfa.assess._pipeline import last_step
@@ -17,23 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Subspace(NamedTuple):
-    r"""Features whose eigenvalues are too close to tell them apart.
-
-    Attributes
-    ----------
-    modes : tuple of int
-        Their indices, counted from 0. The last may lie past those asked for.
-    rho : float
-        The error of the space that they span: their mean :math:`\rho` if what they take
-        in of one another is not counted.
-    """
-
-    modes: tuple[int, ...]
-    rho: float
-
-
-class Report(Summarised):
+class Report(Assessment):
     r"""The slow features of a recording, with their estimated errors.
 
     Made by :func:`assess`. It prints as a table, in which features count from 1. The
@@ -76,6 +59,8 @@ class Report(Summarised):
     >>> report.slower_than_chance, report.recovered
     (array([ True,  True]), array([False, False]))
     """
+
+    _noun = "Feature"
 
     def __init__(
         self,
@@ -158,29 +143,9 @@ class Report(Summarised):
             If a feature is not recovered; the result is then ``math.inf``. Also if one
             is too close to another, as the number then rests on a guess of their gap.
         """
-        rho, most = number("rho", rho, 0, 1, "()"), len(self.rho)
-        k = most if n_components is None else integer("n_components", n_components, 1)
-        if k > most:
-            raise ValueError(
-                f"n_components must be at most {most}, got {k}. Assess a model with "
-                "more components."
-            )
-        if len(lost := np.flatnonzero(~(self.recovered | self._constant)[:k])):
-            advice = f" Pass n_components={lost[0]} to leave it out." * bool(lost[0])
-            warnings.warn(
-                f"Feature {lost[0] + 1} is not recovered and may not exist, so no "
-                f"number of steps can be vouched for.{advice}",
-                stacklevel=2,
-            )
+        rho, real = number("rho", rho, 0, 1, "()"), self.recovered | self._constant
+        if not (k := self._vouched_for("n_components", n_components, real)):
             return math.inf
-        for group, _ in self.subspaces:
-            if group[0] < k:
-                warnings.warn(
-                    f"{named('Features', group)} are too close to tell apart, so this "
-                    "number is a guess. If they are equally slow, no number separates "
-                    "them.",
-                    stacklevel=2,
-                )
         allowed = math.expm1(-2 * math.log1p(-rho))  # the leakage that gives rho
         slowest = self.timescales[:k][self.recovered[:k]].max(initial=1)
         needed = self.n_steps * self._leakage[:k].max() / allowed
@@ -198,10 +163,6 @@ class Report(Summarised):
         from slowmodes.sfa.assess._plot import plot_report
 
         return plot_report(self)
-
-    @property
-    def _mixed(self) -> set[int]:
-        return {k for subspace in self.subspaces for k in subspace.modes}
 
     def _summary(self) -> Summary:
         last = last_step(self.model)
@@ -224,14 +185,9 @@ class Report(Summarised):
             )
         notes = [
             "eigenvalue, time scale (in steps): without the bias of overfitting. "
-            "rho: error of the feature (0 exact, 1 unrelated)."
+            "rho: error of the feature (0 exact, 1 unrelated).",
+            *self._notes_on_mixing(),
         ]
-        for group, rho in self.subspaces:
-            notes.append(
-                f"{named('Features', group)} are too close to tell apart, so their own "
-                "errors may be larger. Interpret only the space that they span: "
-                f"rho = {rho:.2g}."
-            )
         offset = self._mostly_mean
         reasons = {
             "constant, as the mean was left in.": self._constant,
