@@ -109,11 +109,15 @@ class Assessment(Summarised):
         return k
 
 
-def verdict(recovered: bool, mixed: bool) -> str:
-    """Word the last column of a report."""
-    if not recovered:
-        return "not recovered"
-    return "recovered, but mixed" if mixed else "recovered"
+def table(
+    noun: str, columns: dict[str, list[str]], recovered: Any, mixed: Sequence[int] = ()
+) -> list[list[str]]:
+    """Return a head, then a row for each component: its number, cells and verdict."""
+    rows = [[noun, *columns, "verdict"]]
+    for k, cells in enumerate(zip(*columns.values())):
+        found = "recovered, but mixed" if k in mixed else "recovered"
+        rows.append([str(k + 1), *cells, found if recovered[k] else "not recovered"])
+    return rows
 
 
 def named(noun: str, group: Sequence[int]) -> str:

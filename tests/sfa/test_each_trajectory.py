@@ -12,7 +12,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 
 from slowmodes import SFA, Delays, EachTrajectory, TauSFA
@@ -163,3 +163,13 @@ def test_a_missing_last_column_is_counted(rng):
     for step in EachTrajectory(StandardScaler()), SFA():
         with pytest.raises(ValueError, match="has 2 columns and not 3"):
             step.fit(table).transform(table[["a", "b"]])
+
+
+@pytest.mark.parametrize(
+    "holder", [make_union, lambda step: make_column_transformer((step, [0, 1]))]
+)
+def test_no_hidden_estimator_joins_two_trajectories(X, holder):
+    step = EachTrajectory(holder(make_pipeline(StandardScaler(), SFA())))
+    assert step.fit_transform(X).shape == X.shape
+    with pytest.raises(ValueError, match="join the end of one trajectory"):
+        step.fit([X, X])

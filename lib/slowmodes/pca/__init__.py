@@ -1,5 +1,6 @@
 """The errors that PCA makes on noisy time series: model, theory and simulation."""
 
+from slowmodes._reporting import Subspace
 from slowmodes.pca._errors import Errors
 from slowmodes.pca._examples import (
     figure_eight,
@@ -11,7 +12,9 @@ from slowmodes.pca._examples import (
 from slowmodes.pca._model import DataModel
 from slowmodes.pca._simulate import SimulatedErrors, reconstruct, simulate_errors
 from slowmodes.pca._smoothing import smooth
-from slowmodes.pca.assess import Difference, Report, Subspace, assess
+from slowmodes.pca.assess._assess import assess
+from slowmodes.pca.assess._difference import Difference
+from slowmodes.pca.assess._report import Report
 from slowmodes.pca.theory._predict import PredictedErrors, predict_errors
 from slowmodes.pca.theory._replica import ReplicaErrors, solve_replica
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slowmodes._input import Array
-from slowmodes._reporting import Summarised, Summary, verdict
+from slowmodes._reporting import Summarised, Summary, table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,13 +35,6 @@ class Errors(Summarised):
         the channels is the diagonal of ``rho``.
     recovered : ndarray of bool, shape (K,)
         Whether each mode stands out from the noise.
-
-    Examples
-    --------
-    >>> from slowmodes import pca
-    >>> errors = pca.simulate_errors(pca.reference_model(), 10, seed=0)
-    >>> isinstance(errors, pca.Errors), errors.rho.shape, errors.channel_rho.shape
-    (True, (2, 2), (200, 2))
     """
 
     rho: Array
@@ -51,11 +44,9 @@ class Errors(Summarised):
     recovered: NDArray[np.bool_]
 
     def _summary(self) -> Summary:
-        columns = self.eigenvalues, self.rho.diagonal(), self.epsilon.diagonal()
-        rows = [["mode", "eigenvalue", "rho", "epsilon", "verdict"]]
-        for k, (*values, recovered) in enumerate(zip(*columns, self.recovered), 1):
-            rows.append(
-                [str(k), *(f"{v:.3g}" for v in values), verdict(recovered, False)]
-            )
+        values = self.eigenvalues, self.rho.diagonal(), self.epsilon.diagonal()
+        cells = ([f"{x:.3g}" for x in column] for column in values)
+        columns = dict(zip(["eigenvalue", "rho", "epsilon"], cells))
+        rows = table("mode", columns, self.recovered)
         names = ", ".join(field.name for field in fields(self))
         return Summary(type(self).__name__, rows, [f"Attributes: {names}."])

@@ -1,12 +1,14 @@
 """Slow feature analysis: the rule for averaging, its solver, and the estimators."""
 
+from slowmodes._reporting import Subspace
 from slowmodes.sfa._base import FreeResponseWarning
 from slowmodes.sfa._delays import Delays
 from slowmodes.sfa._each import EachTrajectory
 from slowmodes.sfa._estimators import LFSFA, SFA, TauSFA
-from slowmodes.sfa._scoring import correlation_time
 from slowmodes.sfa._solver import RankError
-from slowmodes.sfa.assess import Report, Subspace, assess
+from slowmodes.sfa._timescales import correlation_time
+from slowmodes.sfa.assess._assess import assess
+from slowmodes.sfa.assess._report import Report
 
 __all__ = [
     "LFSFA",

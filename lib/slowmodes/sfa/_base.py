@@ -4,18 +4,14 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import (
-    BaseEstimator,
-    ClassNamePrefixFeaturesOutMixin,
-    TransformerMixin,
-)
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.exceptions import NotFittedError
 
 from slowmodes._checks import check_n_jobs, fits_in_memory, integer, number
 from slowmodes._input import Array, Table, positions, read_table, read_trajectories
 from slowmodes.sfa._blocks import project
 from slowmodes.sfa._rule import Lags
-from slowmodes.sfa._sklearn import check_columns, each, note_columns
+from slowmodes.sfa._sklearn import TakesSeveral, check_columns, each, note_columns
 from slowmodes.sfa._solver import RankError
 from slowmodes.sfa._stream import Stream
 
@@ -37,7 +33,7 @@ class Result:
         return vars(model)[self.name]
 
 
-class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TakesSeveral):
     """Pool lagged moments, solve for the slowest features, and project on them."""
 
     n_components: int | None
@@ -139,14 +135,6 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             self._forget_results()
         return self
 
-    def transform(self, X: Any) -> Any:
-        """Project one trajectory. ``TakesSeveral`` extends this to a list."""
-        components, x = self.components_, read_table(X)
-        check_columns(self, [x])
-        features = project(x, self.mean_, components)
-        self._warn_if_blown_up(features)
-        return features
-
     def inverse_transform(self, X: Any) -> Any:
         """Return the least-squares reconstruction of the data from its features.
 
@@ -195,12 +183,20 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     @property
     def normalized_objective_(self) -> Array:
         """Σ⁻¹ times the objective, with the pseudo-inverse if Σ is singular."""
-        center = self._centered
-        changes, W, patterns, rank = self._stream.solve(None, center)
+        changes, W, patterns, rank = self._stream.solve(None, self._centered)
         if rank < len(W):  # the pseudo-inverse has no part in the null space of Σ
             span = np.linalg.qr(patterns).Q
             W = span @ (span.T @ W)
         return W * self._objective(1.0, changes, self._stream.lags) @ patterns.T
+
+    def _transform(self, X: Any) -> Array:
+        components, x = self.components_, read_table(X)
+        check_columns(self, [x])
+        features = project(x, self.mean_, components)
+        # Faint: under 1 % of the size that uncorrelated columns would give it.
+        if (faint := components**2 @ self.covariance_.diagonal() > 1e4).any():
+            _warn_if_blown_up(features, faint)
+        return features
 
     def _reconstruct(self, X: Any) -> Array:
         mixing, x = self.mixing_, read_table(X)
@@ -267,23 +263,6 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         except RankError as error:
             raise NotFittedError(f"{error} partial_fit can add more data.") from None
 
-    def _warn_if_blown_up(self, features: Array) -> None:
-        """Say if a feature is huge here because it is a faint difference of columns."""
-        # Faint: under 1 % of the size that uncorrelated columns would give it.
-        faint = self.components_**2 @ self.covariance_.diagonal() > 1e4
-        if not faint.any():
-            return
-        sizes = faint * np.sqrt(
-            np.einsum("tk,tk->k", features, features) / len(features)
-        )
-        if sizes.max() > 10:
-            warnings.warn(
-                f"Feature {sizes.argmax()} has size {sizes.max():.3g} on X, "
-                "against 1 in the fit. It is a faint difference of nearly dependent "
-                "columns, which does not carry over. Fit with shrinkage, such as 1e-3.",
-                stacklevel=6,
-            )
-
     def _forget_results(self) -> None:
         for name, value in vars(SlowFeatures).items():
             if isinstance(value, Result):
@@ -305,6 +284,17 @@ def _start(lags: Lags, tables: list[Table], n_jobs: int | None = None) -> Stream
             "Time must run along the rows; if it does, use a shorter lag or more data."
         )
     return Stream(lags).extended(tables, False, n_jobs)
+
+
+def _warn_if_blown_up(features: Array, faint: np.ndarray) -> None:
+    sizes = faint * np.sqrt(np.einsum("tk,tk->k", features, features) / len(features))
+    if sizes.max() > 10:
+        warnings.warn(
+            f"Feature {sizes.argmax()} has size {sizes.max():.3g} on X, against 1 in "
+            "the fit. It is a faint difference of nearly dependent columns, which does "
+            "not carry over. Fit with shrinkage, such as 1e-3.",
+            stacklevel=7,
+        )
 
 
 def _flag(name: str, value: object) -> bool:

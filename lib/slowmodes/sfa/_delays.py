@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils.validation import check_is_fitted
 
 from slowmodes._checks import fits_in_memory, integer
@@ -12,10 +12,36 @@ from slowmodes._input import is_several, read_table, read_trajectories
 from slowmodes.sfa._sklearn import TakesSeveral, check_columns, note_columns
 
 
-class _DelayOne(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """``Delays`` for one trajectory, which is what ``set_output`` must wrap."""
+class Delays(OneToOneFeatureMixin, TakesSeveral):
+    """Put each sample beside the ones before it.
 
-    n_delays: int
+    Row i of the output holds the samples ``t, t - 1, ..., t - n_delays + 1`` for
+    ``t = i + n_delays - 1``, so T rows become ``T - n_delays + 1``. Sparse input
+    stays sparse, and a DataFrame stays a DataFrame, indexed by the newest sample.
+
+    Parameters
+    ----------
+    n_delays : int, default=2
+        The number of copies, the undelayed one included.
+
+    Notes
+    -----
+    A list of trajectories gives a list, and no row mixes two of them, so
+    ``make_pipeline(Delays(4), SFA())`` takes a list as it is. Steps from scikit-learn
+    take one table only: wrap those in :class:`EachTrajectory`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from slowmodes import Delays
+    >>> Delays(3).fit_transform(np.arange(5))
+    array([[2., 1., 0.],
+           [3., 2., 1.],
+           [4., 3., 2.]])
+    """
+
+    def __init__(self, n_delays: int = 2) -> None:
+        self.n_delays = n_delays
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the data and note its columns.
@@ -26,11 +52,6 @@ class _DelayOne(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             Time runs along the rows. A single series may be one-dimensional.
         y : None
             Ignored.
-
-        Returns
-        -------
-        self
-            The fitted transformer.
         """
         integer("n_delays", self.n_delays, 1)
         tables = read_trajectories(_as_column(X))
@@ -39,7 +60,7 @@ class _DelayOne(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         note_columns(self, tables)
         return self
 
-    def transform(self, X: Any) -> Any:
+    def _transform(self, X: Any) -> Any:
         check_is_fitted(self)
         n, X = integer("n_delays", self.n_delays, 1), _as_column(X)
         x = read_table(X)
@@ -70,38 +91,6 @@ class _DelayOne(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         names = super().get_feature_names_out(input_features)
         times = ["t", *(f"t-{delay}" for delay in range(1, self.n_delays))]
         return np.array([f"{name}[{t}]" for t in times for name in names], object)
-
-
-class Delays(TakesSeveral, _DelayOne):
-    """Put each sample beside the ones before it.
-
-    Row i of the output holds the samples ``t, t - 1, ..., t - n_delays + 1`` for
-    ``t = i + n_delays - 1``, so T rows become ``T - n_delays + 1``. Sparse input
-    stays sparse, and a DataFrame stays a DataFrame, indexed by the newest sample.
-
-    Parameters
-    ----------
-    n_delays : int, default=2
-        The number of copies, the undelayed one included.
-
-    Notes
-    -----
-    A list of trajectories gives a list, and no row mixes two of them, so
-    ``make_pipeline(Delays(4), SFA())`` takes a list as it is. Steps from scikit-learn
-    take one table only: wrap those in :class:`EachTrajectory`.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from slowmodes import Delays
-    >>> Delays(3).fit_transform(np.arange(5))
-    array([[2., 1., 0.],
-           [3., 2., 1.],
-           [4., 3., 2.]])
-    """
-
-    def __init__(self, n_delays: int = 2) -> None:
-        self.n_delays = n_delays
 
 
 def _as_column(X: Any) -> Any:

@@ -4,9 +4,8 @@ from typing import Any, Self
 
 import narwhals as nw
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
@@ -20,66 +19,11 @@ from slowmodes._input import (
     read_table,
     refuse_other_columns,
 )
-from slowmodes.sfa._sklearn import TakesSeveral, each, split
+from slowmodes.sfa._base import SlowFeatures
+from slowmodes.sfa._sklearn import TakesSeveral, each, split, steps
 
 
-class _WrapOne(TransformerMixin, BaseEstimator):
-    """``EachTrajectory`` for one trajectory, which is what ``set_output`` wraps."""
-
-    transformer: Any
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit one copy of the transformer to the rows of all the trajectories.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features), or a list of them
-            Whatever the transformer takes, with the same columns throughout.
-        y : array-like, or a list with one for each trajectory, default=None
-            Targets, for a transformer that needs them.
-
-        Returns
-        -------
-        self
-            The fitted step.
-        """
-        parts, labels = zip(*map(_with_labels, split(X)))
-        columns = next((c for c in labels if c is not None), None)
-        for i, given in enumerate(labels):
-            refuse_other_columns(f"X[{i}]", given, "an earlier one", columns)
-        if is_several(X) and y is not None:
-            y = np.concatenate(list(y))
-        transformer = clone(self.transformer)
-        _fit(transformer, list(parts), y)
-        self.transformer_, self._columns = transformer, columns
-        return self
-
-    def transform(self, X: Any) -> Any:
-        check_is_fitted(self)
-        x, columns = _with_labels(X)
-        refuse_other_columns("X", columns, "the data seen before", self._columns)
-        return self.transformer_.transform(x)
-
-    @available_if(lambda self: hasattr(self.transformer, "inverse_transform"))
-    def inverse_transform(self, X: Any) -> Any:
-        """Undo the transformer on each trajectory, if it can be undone."""
-        check_is_fitted(self)
-        return each(
-            lambda x: self.transformer_.inverse_transform(_with_labels(x)[0]), X
-        )
-
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Return the names that the transformer gives its output."""
-        check_is_fitted(self)
-        return self.transformer_.get_feature_names_out(input_features)
-
-    @property
-    def n_features_in_(self) -> int:
-        """The number of columns seen in ``fit``."""
-        return self.transformer_.n_features_in_
-
-
-class EachTrajectory(TakesSeveral, _WrapOne):
+class EachTrajectory(TakesSeveral):
     """Let a scikit-learn transformer take a list of trajectories, and return a list.
 
     One transformer is fitted to all their rows, and is then applied to each. A pipeline
@@ -118,6 +62,54 @@ class EachTrajectory(TakesSeveral, _WrapOne):
     def __init__(self, transformer: Any) -> None:
         self.transformer = transformer
 
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit one copy of the transformer to the rows of all the trajectories.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features), or a list of them
+            Whatever the transformer takes, with the same columns throughout.
+        y : array-like, or a list with one for each trajectory, default=None
+            Targets, for a transformer that needs them.
+        """
+        parts, labels = zip(*map(_with_labels, split(X)))
+        columns = next((c for c in labels if c is not None), None)
+        for i, given in enumerate(labels):
+            refuse_other_columns(f"X[{i}]", given, "an earlier one", columns)
+        if is_several(X) and y is not None:
+            y = np.concatenate(list(y))
+        transformer = clone(self.transformer)
+        inner = steps(transformer)  # one at a time, so that no delay joins two runs
+        for step in inner:
+            _fit(step, parts, y)
+            parts = parts if step is inner[-1] else tuple(map(step.transform, parts))
+        self.transformer_, self._columns = transformer, columns
+        return self
+
+    def _transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        x, columns = _with_labels(X)
+        refuse_other_columns("X", columns, "the data seen before", self._columns)
+        return self.transformer_.transform(x)
+
+    @available_if(lambda self: hasattr(self.transformer, "inverse_transform"))
+    def inverse_transform(self, X: Any) -> Any:
+        """Undo the transformer on each trajectory, if it can be undone."""
+        check_is_fitted(self)
+        return each(
+            lambda x: self.transformer_.inverse_transform(_with_labels(x)[0]), X
+        )
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the names that the transformer gives its output."""
+        check_is_fitted(self)
+        return self.transformer_.get_feature_names_out(input_features)
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns seen in ``fit``."""
+        return self.transformer_.n_features_in_
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self.transformer).input_tags
@@ -131,20 +123,21 @@ def _with_labels(x: Any) -> tuple[Any, Any]:
     return (x.values, x.columns) if isinstance(x, Table) else (x, axis_labels(x, 2)[1])
 
 
-def _fit(step: Any, parts: list[Any], y: Any) -> None:
-    """Fit a step in place. A pipeline goes step by step, so that no delay joins two."""
-    if isinstance(step, Pipeline):
-        inner = [s for _, s in step.steps if s not in (None, "passthrough")]
-        for s in inner:
-            _fit(s, parts, y)
-            parts = parts if s is inner[-1] else [s.transform(x) for x in parts]
-    elif issubclass(type(step), TakesSeveral) and len(parts) > 1:
-        step.fit(parts, y)
-    else:
-        if not isinstance(step, ColumnTransformer | FunctionTransformer):
-            for x in filter(nw.dependencies.is_into_dataframe, parts):
-                _refuse_clocks(x)
-        step.fit(join_rows(parts), y)
+def _fit(step: Any, parts: tuple[Any, ...], y: Any) -> Any:
+    """Fit a step in place, to all the rows at once unless it takes several."""
+    if isinstance(step, TakesSeveral):
+        return step.fit(list(parts) if parts[1:] else parts[0], y)
+    if parts[1:] and any(
+        isinstance(x, SlowFeatures) for x in step.get_params().values()
+    ):
+        raise ValueError(
+            f"Inside a {type(step).__name__}, slow features would join the end of one "
+            "trajectory to the start of the next. Make them a step of the pipeline."
+        )
+    if not isinstance(step, ColumnTransformer | FunctionTransformer):
+        for x in filter(nw.dependencies.is_into_dataframe, parts):
+            _refuse_clocks(x)
+    return step.fit(join_rows(list(parts)), y)
 
 
 def _refuse_clocks(table: Any) -> None:

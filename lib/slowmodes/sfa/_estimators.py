@@ -6,11 +6,10 @@ from slowmodes._checks import integer, number
 from slowmodes._input import Array
 from slowmodes.sfa._base import SlowFeatures
 from slowmodes.sfa._rule import Lags
-from slowmodes.sfa._sklearn import TakesSeveral
 from slowmodes.sfa._timescales import implied_timescales
 
 
-class SFA(TakesSeveral, SlowFeatures):
+class SFA(SlowFeatures):
     r"""Slow feature analysis: the linear features that change least per step.
 
     PCA looks for the directions of greatest variance and ignores the order of the
@@ -128,7 +127,7 @@ class SFA(TakesSeveral, SlowFeatures):
         return change
 
 
-class TauSFA(TakesSeveral, SlowFeatures):
+class TauSFA(SlowFeatures):
     r"""The linear features that are most correlated with themselves at one lag.
 
     It solves :math:`\Omega_\tau w = C_\tau \Sigma w`, with :math:`\Omega_\tau =
@@ -194,7 +193,7 @@ class TauSFA(TakesSeveral, SlowFeatures):
         return Lags(integer("lag", self.lag))
 
 
-class LFSFA(TakesSeveral, SlowFeatures):
+class LFSFA(SlowFeatures):
     r"""The linear features whose discounted autocorrelations have the largest sum.
 
     It solves :math:`\Psi_\gamma w = F_\gamma \Sigma w`, with :math:`\Psi_\gamma =

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import validate_data
 
 from slowmodes._input import (
@@ -14,12 +16,17 @@ from slowmodes._input import (
 )
 
 
-class TakesSeveral:
-    """Let a transformer of one trajectory take several, and return as many.
+class _TakesOne(TransformerMixin, BaseEstimator):
+    """The ``transform`` that ``set_output`` wraps: of a trajectory, and not a list."""
 
-    It stands outside scikit-learn's class tree, so that ``set_output`` wraps each
-    trajectory and not the list.
-    """
+    _transform: Callable[[Any], Any]
+
+    def transform(self, X: Any) -> Any:
+        return self._transform(X)
+
+
+class TakesSeveral(_TakesOne, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """A transformer whose ``_transform`` is applied to each trajectory."""
 
     def transform(self, X: Any) -> Any:
         """Transform one trajectory, or each of several.
@@ -34,15 +41,14 @@ class TakesSeveral:
         ndarray, or a list of them
             One row per time step. A 3-D array gives a 3-D array.
         """
-        transform = super().transform  # type: ignore[misc]
-        return each(transform, X)
+        return each(super().transform, X)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Fit to ``X``, then transform it."""
-        return self.fit(X, y).transform(X)  # type: ignore[attr-defined]
+        return self.fit(X, y).transform(X)
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
 
@@ -85,3 +91,10 @@ def check_columns(estimator: Any, tables: list[Table]) -> None:
     refuse_other_columns(x.name, x.columns, "the data seen before", estimator._columns)
     if x.width != estimator.n_features_in_ or (estimator._columns and not x.columns):
         validate_data(estimator, x.values, reset=False, skip_check_array=True)
+
+
+def steps(model: Any) -> list[Any]:
+    """Return the steps of a pipeline, however it is nested, or a bare estimator."""
+    if isinstance(model, Pipeline):
+        return [step for _, inner in model.steps for step in steps(inner)]
+    return [] if model in (None, "passthrough") else [model]

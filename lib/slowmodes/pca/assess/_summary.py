@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from slowmodes._reporting import Summary, listed, named, verdict
+from slowmodes._reporting import Summary, listed, named, table
 from slowmodes.pca.assess._bootstrap import LOUD
 
 if TYPE_CHECKING:
@@ -13,22 +13,15 @@ if TYPE_CHECKING:
 
 def summarise(report: "Report") -> Summary:
     """Return the title, one row for each mode, and the notes."""
-    errors = report.errors
-    rows = [["mode", "eigenvalue", "signal", "share", "rho", "rho, 95 %", "epsilon"]]
-    rows[0].append("verdict")
-    for k, (low, high) in enumerate(report.rho_interval):
-        rows.append(
-            [
-                str(k + 1),
-                f"{report.eigenvalues[k]:.3g}",
-                f"{report.signal_eigenvalues[k]:.3g}",
-                f"{100 * report.signal_share[k]:.0f} %",
-                f"{errors.rho[k, k]:.2g}",
-                f"{low:.2g} to {high:.2g}",
-                f"{errors.epsilon[k, k]:.2g}",
-                verdict(errors.recovered[k], k in report._mixed),
-            ]
-        )
+    columns = {
+        "eigenvalue": [f"{x:.3g}" for x in report.eigenvalues],
+        "signal": [f"{x:.3g}" for x in report.signal_eigenvalues],
+        "share": [f"{100 * x:.0f} %" for x in report.signal_share],
+        "rho": [f"{x:.2g}" for x in report.errors.rho.diagonal()],
+        "rho, 95 %": [f"{low:.2g} to {high:.2g}" for low, high in report.rho_interval],
+        "epsilon": [f"{x:.2g}" for x in report.errors.epsilon.diagonal()],
+    }
+    rows = table("mode", columns, report.errors.recovered, report._mixed)
     notes = [
         "signal: the eigenvalue without noise; share: its part of all the signal's "
         "variance. rho: the expected error of the mode (0 exact, 1 unrelated), with an "

@@ -8,10 +8,10 @@ from sklearn.base import clone
 from slowmodes._checks import Seed, generator
 from slowmodes._input import read_trajectories
 from slowmodes.sfa._estimators import LFSFA, SFA, TauSFA
+from slowmodes.sfa._sklearn import steps
 from slowmodes.sfa.assess._errors import N_COSINES, NO_DECAY, estimate_errors
-from slowmodes.sfa.assess._pipeline import last_step, preprocess
 from slowmodes.sfa.assess._report import Report
-from slowmodes.sfa.assess._surrogates import Surrogates
+from slowmodes.sfa.assess._surrogates import Surrogates, preprocess
 from slowmodes.sfa.assess._walks import long_enough
 
 
@@ -67,14 +67,14 @@ def assess(model: Any, X: Any, seed: Seed = 0) -> Report:
     >>> bool(low < 20 < high)
     True
     """
-    if not isinstance(last_step(model), SFA | TauSFA | LFSFA):
+    if not any(isinstance(last, SFA | TauSFA | LFSFA) for last in steps(model)[-1:]):
         raise ValueError(
             "model must be an SFA, TauSFA or LFSFA, or a pipeline that ends in one, "
             f"got {model!r}. Of a search, pass its best_estimator_."
         )
     rng, model = generator(seed), clone(model)
     Z = preprocess(model, X)
-    last = last_step(model).fit(Z)
+    last = steps(model)[-1].fit(Z)
     lags, k = last._lags(), last.n_components_
     if not lags.white_change():
         raise ValueError(

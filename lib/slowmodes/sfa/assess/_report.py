@@ -7,10 +7,10 @@ import numpy as np
 
 from slowmodes._checks import integer, number
 from slowmodes._input import Array
-from slowmodes._reporting import Assessment, Subspace, Summary, listed, verdict
+from slowmodes._reporting import Assessment, Subspace, Summary, listed, table
+from slowmodes.sfa._sklearn import steps
 from slowmodes.sfa._timescales import implied_timescales
 from slowmodes.sfa.assess._errors import Errors
-from slowmodes.sfa.assess._pipeline import last_step
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -72,7 +72,7 @@ class Report(Assessment):
         long_enough: Any,
         constant: Any,
     ) -> None:
-        k, last = len(constant), last_step(model)
+        k, last = len(constant), steps(model)[-1]
         self.model, self.n_steps = model, sum(run.shape[0] for run in runs)
         self.slower_than_chance, self.long_enough = slower_than_chance, long_enough
         self.recovered = slower_than_chance & long_enough
@@ -154,35 +154,26 @@ class Report(Assessment):
     def plot(self) -> "Figure":
         """Draw the features, their time scales with intervals, and the forecast.
 
-        Returns
-        -------
-        matplotlib.figure.Figure
-            One row for each feature, up to 12. A notebook shows it; ``savefig`` stores
-            it.
+        The figure has a row for each feature, up to 12. A notebook shows it, and its
+        ``savefig`` stores it.
         """
         from slowmodes.sfa.assess._plot import plot_report
 
         return plot_report(self)
 
     def _summary(self) -> Summary:
-        last = last_step(self.model)
+        last = steps(self.model)[-1]
         pieces = f" in {self._n_runs:,} trajectories" * (self._n_runs > 1)
-        columns = f"{last.n_features_in_:,} column" + "s" * (last.n_features_in_ > 1)
-        title = f"{last!r} of {self.n_steps:,} steps{pieces}, {columns}"
-        rows = [
-            ["feature", "eigenvalue", "time scale", "95 % interval", "rho", "verdict"]
-        ]
-        for k, (low, high) in enumerate(self.timescale_interval):
-            rows.append(
-                [
-                    str(k + 1),
-                    f"{self.eigenvalues[k]:.4g}",
-                    _steps(self.timescales[k]),
-                    f"{_steps(low)} to {_steps(high)}",
-                    f"{self.rho[k]:.2g}",
-                    verdict(self.recovered[k], k in self._mixed),
-                ]
-            )
+        width = f"{last.n_features_in_:,} column" + "s" * (last.n_features_in_ > 1)
+        title = f"{last!r} of {self.n_steps:,} steps{pieces}, {width}"
+        columns = {
+            "eigenvalue": [f"{x:.4g}" for x in self.eigenvalues],
+            "time scale": [*map(_steps, self.timescales)],
+            "95 % interval": [
+                " to ".join(map(_steps, x)) for x in self.timescale_interval
+            ],
+            "rho": [f"{x:.2g}" for x in self.rho],
+        }
         notes = [
             "eigenvalue, time scale (in steps): without the bias of overfitting. "
             "rho: error of the feature (0 exact, 1 unrelated).",
@@ -213,7 +204,9 @@ class Report(Assessment):
                 notes.append(f"{noun} {listed(numbers)}: {reason}")
         if not (self.recovered | self._constant).all():
             notes.append("The numbers of a feature that is not recovered are a guess.")
-        return Summary(title, rows, notes)
+        return Summary(
+            title, table("feature", columns, self.recovered, self._mixed), notes
+        )
 
 
 def _rho(leakage: Array) -> Array:

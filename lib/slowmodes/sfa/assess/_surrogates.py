@@ -17,10 +17,10 @@ from slowmodes._input import (
     read_trajectories,
 )
 from slowmodes.sfa._blocks import BLOCK
+from slowmodes.sfa._sklearn import steps
 from slowmodes.sfa._solver import RankError
 from slowmodes.sfa._stream import Stream
 from slowmodes.sfa.assess._errors import NO_DECAY
-from slowmodes.sfa.assess._pipeline import last_step, preprocess
 
 N_SURROGATES = 99  # to beat them all is a test at the 1 % level
 N_SHORT = 8  # short ones that are tried first
@@ -33,7 +33,7 @@ class Surrogates:
         self, model: Any, X: Any, runs: list[Any], rng: np.random.Generator
     ) -> None:
         """``runs`` is what the model's last step used of ``X``."""
-        self.last, self.rng, self.several = last_step(model), rng, is_several(X)
+        self.last, self.rng, self.several = steps(model)[-1], rng, is_several(X)
         self.is_bare, self.lags = self.last is model, self.last._lags()
         self.model = model if self.is_bare else clone(model)
         parts = _parts(X, as_given=not self.is_bare)
@@ -89,6 +89,13 @@ class Surrogates:
         cuts = self.edges[self.edges <= n_rows][1:-1]
         pieces = [_take(source, i) for i in np.split(rows, cuts)]
         return pieces if self.several else pieces[0]
+
+
+def preprocess(model: Any, X: Any) -> Any:
+    """Fit all steps but the last, in place, and return what the last would be given."""
+    for step in steps(model)[:-1]:
+        X = step.fit_transform(X)
+    return X
 
 
 def _sequential_test(
