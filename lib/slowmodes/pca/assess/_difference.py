@@ -3,7 +3,8 @@
 Modes lean towards any difference in the trials that they were fitted to, even one that
 is noise. So the null distribution must refit them. Labels are swapped within groups
 that have both conditions, and shuffled among the others. The statistic is the largest t
-over times and modes (Nichols and Holmes 2002).
+over times and modes (Nichols and Holmes 2002). The two conditions may differ in their
+level of noise, so the residuals are those of weighted least squares.
 """
 
 from typing import NamedTuple
@@ -69,14 +70,14 @@ def permutation_test(
 ) -> tuple[float, Array]:
     """Return the p-value, and the size (T, K) that a difference needs for p ≤ 0.05."""
     pool = _Pool(model, *sorted([a, b]))
-    (observed,), (error,) = pool.largest_t(pool.sides[None], 1.0)
+    (observed,), (error,) = pool.largest_t(pool.sides[None])
     step = max(BLOCK // max(pool.rest.size, len(pool.sides) * error.size), 1)
-    null, inflation = np.array([observed]), _inflation(model, a, b)
+    null = np.array([observed])
     for total in 125, 250, 500, 1000, 2000, 4000:
         for sides in model.noise.batches(pool.shuffled(total - len(null), rng), step):
             # With gaps, all that was recorded somewhere may land on one side. A slight
             # jitter then gives a random contrast there, and changes nothing elsewhere.
-            t = pool.largest_t(sides + rng.normal(0, 0.01, sides.shape), inflation)[0]
+            t = pool.largest_t(sides + rng.normal(0, 0.01, sides.shape))[0]
             as_recorded = abs(sides @ pool.sides) == len(pool.sides)
             null = np.append(null, np.where(as_recorded, observed, t))
         p_value = np.mean(null >= observed)
@@ -88,17 +89,6 @@ def permutation_test(
     return float(p_value), critical * error * model.scale
 
 
-def _inflation(model: BootstrapModel, a: int, b: int) -> float:
-    """How far shuffling understates the noise, if the rarer condition is noisier."""
-    n = model.recording.n_groups[[a, b]]
-    noise = np.array(
-        [np.vdot(model.noise.parts[c], model.noise.parts[c]) for c in (a, b)]
-    )
-    weights, freedom = np.mean(1 / n, axis=(1, 2)), n.mean(axis=(1, 2)) - 1
-    pooled = np.average(noise / weights, weights=freedom) * weights.sum()
-    return float(np.sqrt(max(noise.sum() / (pooled or 1), 1)))
-
-
 class _Pool:
     """Two conditions, as each group's ``sums`` of residuals from their common mean.
 
@@ -108,38 +98,54 @@ class _Pool:
 
     def __init__(self, model: BootstrapModel, a: int, b: int) -> None:
         self.model, self.pair, recording = model, [a, b], model.recording
-        n = recording.n_trials[self.pair]
-        self.n, self.variance = n.sum(axis=0), np.sum(1 / n, axis=0)
-        common = np.sum(n * recording.mean[self.pair], axis=0) / self.n
-        # Each mean is the common one plus this multiple of their difference.
-        self.pull = np.array([n[1], -n[0]]) / self.n
-        self.rest = model.signal(model.observed).reshape(model.noise.shape)
-        difference = recording.mean[a] - recording.mean[b]
-        self.rest[self.pair] -= self._waves(self.pull * difference)
-
-        batches = [x for c in self.pair for x in recording.totals(c, common)]
-        groups, sums, counts = zip(*batches)
-        size = np.broadcast_shapes(*(x.shape[1:] for x in counts))
-        self.counts = np.vstack([np.broadcast_to(x, (len(x), *size)) for x in counts])
-        self.sums, groups = np.vstack(sums), np.concatenate(groups)
-        self.sides = np.repeat(
-            [1.0, -1.0], [len(model.noise.groups[c]) for c in self.pair]
-        )
+        by_side = [model.noise.groups[c] for c in self.pair]
+        groups, sizes = np.concatenate(by_side), [*map(len, by_side)]
+        self.sides = np.repeat([1.0, -1.0], sizes)
         order = np.argsort(groups, kind="stable")
         twice = np.flatnonzero(np.diff(groups[order]) == 0)
         # The two rows of each group that has both conditions, and the other rows.
         self.first, self.second = order[twice], order[twice + 1]
         self.lone = np.setdiff1d(order, [self.first, self.second])
 
+        # Each mean is the common one plus a multiple of their difference, which is
+        # uncorrelated with the common one if that weighs them by their precisions.
+        n, sd = recording.n_trials[self.pair], self._noise_levels()[:, None, None]
+        precision = n / sd**2
+        self.slopes = np.array([precision[1], -precision[0]]) / precision.sum(axis=0)
+        self.rest = model.signal(model.observed).reshape(model.noise.shape)
+        difference = recording.mean[a] - recording.mean[b]
+        self.rest[self.pair] -= self._waves(self.slopes * difference)
+
+        if len(twice):  # scaled apart, what a pair shares would no longer cancel
+            sd, precision = np.ones_like(sd), n
+        self.precision, self.variance = precision.sum(0), np.sum(1 / precision, 0)
+        self.inverse_sd = np.repeat(1 / sd, sizes)
+        common = np.average(recording.mean[self.pair], 0, precision)
+        batches = [x for c in self.pair for x in recording.totals(c, common)]
+        _, sums, counts = zip(*batches)
+        size = np.broadcast_shapes(*(x.shape[1:] for x in counts))
+        self.counts = np.vstack([np.broadcast_to(x, (len(x), *size)) for x in counts])
+        self.sums = np.vstack(sums) * self.inverse_sd[:, None, None]
+
         # Independent parts whose squares sum to the difference's variance, whatever the
         # labels. A difference d adds d² / freedom to that sum.
         paired = self.sums[self.first] / n[0] - self.sums[self.second] / n[1]
-        lone = self.sums[self.lone] * np.sqrt(self.variance / (self.n - 1))
+        lone = self.sums[self.lone] * np.sqrt(self.variance / (n.sum(axis=0) - 1))
         self.parts = self._waves(np.vstack([paired, lone])).astype(model.dtype)
         n_groups = recording.n_groups[self.pair].mean(axis=2, keepdims=True)
         self.profile = smooth(np.sum(1 / n_groups, axis=0), model.width)
         independent = n_groups.sum(axis=0) * len(self.parts) / len(self.sides)
         self.freedom = smooth(independent - (len(lone) > 0), model.width)
+
+    def _noise_levels(self) -> Array:
+        """Return the relative deviations of one trial, without what pairs share."""
+        noise, n = self.model.noise, self.model.recording.n_trials[self.pair]
+        parts = np.vstack([noise.parts[c] for c in self.pair])
+        energy = np.einsum("gji,gji->g", parts, parts, dtype=float)
+        shared = np.vdot(parts[self.first], parts[self.second])
+        own = np.bincount(self.sides < 0, energy) - shared
+        variance = own / np.mean(1 / n, axis=(1, 2))
+        return np.sqrt(np.maximum(variance / (variance.max() or 1), 1e-6))
 
     def shuffled(self, n_draws: int, rng: np.random.Generator) -> Array:
         """Draw rows like ``sides``."""
@@ -149,25 +155,26 @@ class _Pool:
         sides[:, self.second] = -sides[:, self.first]
         return sides
 
-    def largest_t(self, sides: Array, inflation: float) -> tuple[Array, Array]:
+    def largest_t(self, sides: Array) -> tuple[Array, Array]:
         """Return the statistic for each row of ``sides``, and its standard errors."""
         # The difference of the two sides' means, scaled so that its variance is that of
         # the recorded difference, however the gaps fall.
-        total, squares = (np.tensordot(x, self.counts, 1) for x in (sides, sides**2))
-        scale = np.sqrt(self.variance / (squares - total**2 / self.n))
+        total = np.tensordot(sides * self.inverse_sd, self.counts, 1)
+        squares = np.tensordot(sides**2, self.counts, 1)
+        scale = np.sqrt(self.variance / (squares - total**2 / self.precision))
         difference = np.tensordot(sides, self.sums, 1) * scale
-        shifts = self._waves(difference[:, None] * self.pull).astype(self.rest.dtype)
+        shifts = self._waves(difference[:, None] * self.slopes).astype(self.rest.dtype)
         means = np.repeat(self.rest[None], len(sides), axis=0)
-        means[:, self.pair] += inflation * shifts
+        means[:, self.pair] += shifts
         means[:, :, 0] -= means[:, :, 0].mean(axis=1, keepdims=True)
         means = means.reshape(len(sides), -1, means.shape[-1])
         modes = leading_modes(means, self.model.n_modes).astype(means.dtype)
 
-        estimate = from_waves((shifts[:, 0] - shifts[:, 1]) @ modes, len(self.n))
-        parts = from_waves(self.parts @ modes[:, None], len(self.n))
+        estimate = from_waves((shifts[:, 0] - shifts[:, 1]) @ modes, len(self.profile))
+        parts = from_waves(self.parts @ modes[:, None], len(self.profile))
         variance = np.maximum(np.sum(parts**2, axis=1) - estimate**2 / self.freedom, 0)
         error = np.sqrt(pooled_in_time(variance, self.profile, self.freedom)) + 1e-30
-        return inflation * np.max(abs(estimate) / error, axis=(1, 2)), error
+        return np.max(abs(estimate) / error, axis=(1, 2)), error
 
     def _waves(self, series: Array) -> Array:
         return to_waves(series)[..., : len(self.model.gain), :] * self.model.gain
