@@ -195,6 +195,73 @@ def test_time_labels_must_not_contradict_the_rows():
         read_table(long.iloc[[0, 2, 1]])
 
 
+@pytest.mark.parametrize(
+    "times",
+    [
+        DAYS,
+        pd.period_range("2020", periods=4),
+        np.arange(4) / 100,
+        pd.Index([1, 2, 3, 4], name="frame"),
+        pd.MultiIndex.from_product([[2020, 2021], [1, 7]], names=["year", "month"]),
+        pd.MultiIndex.from_product([["rat"], DAYS]),
+    ],
+)
+def test_times_of_every_type_must_be_in_order(times):
+    frame = pd.DataFrame(X, times)
+    assert_array_equal(read_table(frame).values, X)
+    with pytest.raises(ValueError, match="out of order"):
+        read_table(frame.iloc[[0, 2, 1, 3]])
+
+
+def test_a_table_of_several_recordings_is_not_read_as_one():
+    index = pd.MultiIndex.from_product([["a", "b"], [0, 1]], names=["subject", "time"])
+    long = pd.DataFrame(X, index)
+    for table in long, long.swaplevel().sort_index():
+        with pytest.raises(ValueError, match="separate recordings as a list"):
+            read_table(table)
+    assert_array_equal(values(read_trials([long[:2], long[2:]])), [X[:2], X[2:]])
+    with pytest.raises(ValueError, match="time labels of another trial"):
+        read_trials([long[:2], long[3:]])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame(X.T, columns=DAYS),
+        pd.DataFrame(X.T).rename_axis(columns="time"),
+        pd.DataFrame(X.T).rename_axis("neuron"),
+    ],
+)
+def test_time_along_the_columns_is_refused(table):
+    with pytest.raises(ValueError, match="Transpose"):
+        read_table(table)
+    assert_array_equal(read_table(table.T).values, X)
+
+
+@pytest.mark.parametrize("dims", [("window", "freq_bin"), ("cell", "gene")])
+def test_a_word_with_two_meanings_transposes_nothing(dims):
+    with pytest.raises(ValueError, match="Rename"):
+        read_table(xr.DataArray(X, dims=dims))
+
+
+def test_spans_marked_bad_are_gaps():
+    raw = mne.io.RawArray(X.T, mne.create_info(NAMES, 1, "eeg"), verbose=False)
+    raw.set_annotations(mne.Annotations(2, 1, "BAD_blink"))
+    with pytest.raises(ValueError, match="gap .* at row 2"):
+        read_table(raw).refuse_gaps()
+
+
+def test_columns_may_share_a_name_and_trials_a_series():
+    table = pd.DataFrame(X, columns=["V1", "V1", "V4"])
+    tables = read_trials(pd.Series([table, table[:2]], [7, 9]))
+    assert_array_equal(tables[1].values, X[:2])
+    assert_array_equal(read_labelled("x", table, None, ["V1", "V1", "V4"]), X)
+    with pytest.raises(ValueError, match="once each"):
+        read_labelled("x", table, None, ["V4", "V1", "V1"])
+    with pytest.raises(ValueError, match="same order"):
+        read_array("x", [table, table.iloc[:, ::-1]])
+
+
 @given(st.permutations(range(4)), st.permutations(range(3)))
 def test_labels_decide_the_order(rows, columns):
     frame = pd.DataFrame(X, [*"wxyz"], NAMES).iloc[rows, columns]
@@ -223,6 +290,7 @@ def test_labels_stay_as_they_are(labels, collect):
         ["a", None],
         ["a", np.nan],
         [1, np.nan],
+        ["a", pd.NA],
         np.ma.masked_equal([1, 2], 2),
         pd.Series(["a", None], dtype="category"),
         pd.Series(["a", pd.NA], dtype="string"),

@@ -21,7 +21,7 @@ def _libraries() -> ThreadpoolController:
 
 @contextmanager
 def one_thread(needed: bool = True) -> Iterator[int]:
-    """Hold BLAS to one thread, and yield how many threads that leaves to the caller.
+    """Hold BLAS to one thread. Yield its former count, or 1 if this sets no limit.
 
     The limit is process-wide, and only the thread that set it can lift it. So of calls
     that overlap, the first sets and lifts it, and the others leave it alone.

@@ -1,6 +1,8 @@
 """The layout that the figures of both reports share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from threading import Lock
 from typing import Any
 
 import matplotlib as mpl
@@ -12,40 +14,43 @@ from slowmodes._style import COLORS, STYLE, subplots
 
 #: The multiples of the data at hand for which the error is forecast.
 FACTORS = [1, 2, 4, 8, 16]
+_settings = Lock()  # matplotlib has one set of them for all threads
 
 
-def in_report_style(draw: Callable[..., Figure]) -> Callable[..., Figure]:
+@contextmanager
+def report_style() -> Iterator[None]:
     """Draw in the book's style, and leave the labels of the user's data as text."""
-    return mpl.rc_context({**STYLE, "text.parse_math": False})(draw)
+    with _settings, mpl.rc_context({**STYLE, "text.parse_math": False}):
+        yield
 
 
 def report_figure(
     report: Assessment,
     recovered: Any,
     panels: Sequence[Callable[[Any, int, str], None]],
-    texts: dict[str, str],
+    xlabels: dict[str, str],
     rho: Array,
     colors: Sequence[str] = COLORS,
 ) -> Figure:
     """Return a row for each component: two panels, and the forecast of its error.
 
-    A panel takes its axes, the component's index and its colour. ``texts`` has each
-    column's title and its label below, and ``rho`` a row for each of the ``FACTORS``.
+    A panel takes its axes, the component's index and its colour. ``xlabels`` has each
+    column's label under its title, and ``rho`` a row for each of the ``FACTORS``.
     """
     layout: Any = {"squeeze": False, "sharex": "col", "width_ratios": [1.5, 1.2, 1]}
     fig, axes = subplots(len(recovered), 3, 0.9 + 1.45 * len(recovered), **layout)
     for k, (found, (*row, ahead)) in enumerate(zip(recovered, axes)):
         color = colors[k % len(colors)] if found else "0.45"
-        doubt = "\n(mixed)" * (k in report._mixed) if found else "\n(not recovered)"
-        row[0].set_ylabel(f"{report._noun.lower()} {k + 1}{doubt}")
+        caveat = "\n(mixed)" * (k in report._mixed) if found else "\n(not recovered)"
+        row[0].set_ylabel(f"{report._noun.lower()} {k + 1}{caveat}")
         for ax, draw in zip(row, panels):
             draw(ax, k, color)
-        ahead.plot(FACTORS, rho[:, k], "o:" if doubt else "o-", c=color, mfc="white")
+        ahead.plot(FACTORS, rho[:, k], "o:" if caveat else "o-", c=color, mfc="white")
         ahead.plot(1, rho[0, k], "o", color=color)
         ahead.set(xscale="log", ylabel="error ρ", ylim=(0, None))
         ahead.set_xticks(FACTORS, map(str, FACTORS))
         ahead.minorticks_off()
-    for column, (title, label) in zip(axes.T, texts.items()):
+    for column, (title, label) in zip(axes.T, xlabels.items()):
         column[0].set_title(title)
         column[-1].set_xlabel(label)
     fig.align_ylabels()

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from slowmodes._input import read_array
+from slowmodes._input import axis_labels, read_array, read_labelled
 
 
 def align_signs(
@@ -15,6 +15,7 @@ def align_signs(
     ----------
     vectors, reference : array_like
         Arrays of one shape. ``vectors`` may stack several along leading axes.
+        Tables are matched by their labels.
     axis : int, default=0
         The axis of ``vectors`` along which each vector runs: 0 for the columns of a
         matrix.
@@ -32,9 +33,15 @@ def align_signs(
            [3., 4.]])
     """
     ours, theirs = read_array("vectors", vectors), read_array("reference", reference)
-    if ours.shape[ours.ndim - theirs.ndim :] != theirs.shape:
+    last = slice(ours.ndim - theirs.ndim, None)
+    if ours.shape[last] != theirs.shape or axis % ours.ndim < last.start:
         raise ValueError(
             f"reference must have the shape of vectors, {ours.shape}, or of its last "
-            f"axes, got {theirs.shape}."
+            f"axes from axis={axis} on, got {theirs.shape}."
         )
+    if hasattr(vectors, "dims") and hasattr(reference, "dims"):
+        reference = reference.transpose(*vectors.dims[last])  # type: ignore[union-attr]
+    theirs = read_labelled(
+        "reference", reference, *axis_labels(vectors, ours.ndim)[last]
+    )
     return np.where((ours * theirs).sum(axis, keepdims=True) < 0, -ours, ours)

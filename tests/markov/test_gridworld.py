@@ -98,7 +98,7 @@ def test_to_grid_keeps_leading_axes_and_complex_values():
         (lambda w: w.chain([0.25] * 4), r"policy.*\(2, 5\).*\(4,\)"),
         (lambda w: w.chain([0.25] * 5), "policy must sum to 1.*1.25"),
         (lambda w: w.chain([[0.2] * 5, [-1, 2, 0, 0, 0]]), r"policy\[1, 0\] is -1"),
-        (lambda w: w.to_grid(np.ones((2, 3))), r"values.*\(2, 3\).*transpose"),
+        (lambda w: w.to_grid(np.ones((2, 3))), r"values.*\(2, 3\).*Transpose"),
         (lambda w: w.to_grid([[1, 2], [3]]), "values must"),
     ],
 )

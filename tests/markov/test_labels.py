@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from slowmodes import Gridworld, MarkovChain, ReducibleChainError, one_hot
 
 WEATHER = pd.DataFrame([[0.3, 0.7], [0.9, 0.1]], ["wet", "dry"], ["dry", "wet"])
+STAGES = pd.crosstab(np.array([0, 1]), np.array([1, 2]))  # 2 is never left
 IN_ORDER = [[0.7, 0.3], [0.1, 0.9]]
 SQUARE = [(0, 0), (0, 1), (1, 1), (1, 0)]
 POLICY = {"stay": 0.3, "right": 0.6, "left": 0.1, "down": 0.0, "up": 0.0}
@@ -24,6 +25,9 @@ def through_csv(frame):
     [
         (WEATHER, ["wet", "dry"]),
         (through_csv(WEATHER), ["wet", "dry"]),
+        (WEATHER.reset_index(), ["wet", "dry"]),
+        (pl.DataFrame(WEATHER.reset_index().to_dict("list")), ["wet", "dry"]),
+        (WEATHER.rename_axis(index="target", columns="target"), ["wet", "dry"]),
         (xr.DataArray(WEATHER), ["wet", "dry"]),
         (pd.DataFrame(IN_ORDER, columns=["wet", "dry"]), ["wet", "dry"]),
         (pd.DataFrame(IN_ORDER, index=["wet", "dry"]), ["wet", "dry"]),
@@ -71,7 +75,8 @@ def test_given_states_order_a_table_and_survive_in_derived_chains():
         (WEATHER.rename(columns={"dry": "fog"}), None, "lacks.*dry.*adds.*fog"),
         (WEATHER.set_axis(["wet", "wet"]), None, "2 different labels"),
         (WEATHER, ["hot", "cold"], "lacks.*hot"),
-        (WEATHER.reset_index(), None, "Column 'index' of P"),
+        (WEATHER.assign(note="x"), None, "Column 'note' of P"),
+        (STAGES, None, r"lacks \[0\] and adds \[2\]"),
         (xr.DataArray(np.eye(2), dims=("to", "from")), None, "'to'.*Transpose"),
         (WEATHER.rename_axis("Next state"), None, "'Next state'.*Transpose"),
         ([WEATHER.iloc[0], WEATHER.iloc[1, ::-1]], None, "same labels"),
@@ -174,8 +179,16 @@ def test_five_states_are_not_taken_for_the_five_actions(convert):
     assert_allclose(found.P.toarray(), world.chain(policy).P.toarray())
 
 
-def test_a_walk_whose_clock_runs_backwards_is_refused():
-    walk = pd.Series([0, 1, 2, 0], pd.date_range("2020", periods=4))
+@pytest.mark.parametrize(
+    "times",
+    [
+        pd.date_range("2020", periods=4),
+        pd.period_range("2020", periods=4),
+        np.r_[:2:0.5],
+    ],
+)
+def test_a_walk_whose_clock_runs_backwards_is_refused(times):
+    walk = pd.Series([0, 1, 2, 0], times)
     assert_array_equal(MarkovChain.from_states(walk).P, np.eye(3)[[1, 2, 0]])
     for newest_first in walk[::-1], [walk, xr.DataArray(walk[::-1])]:
         with pytest.raises(ValueError, match="times .* do not rise"):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -76,3 +77,16 @@ def test_the_deciding_entry_is_named(axes, entry):
 def test_axes_must_fit_the_values(axes):
     with pytest.raises(ValueError, match="ax.s.* needs 2"):
         nb.check("id", np.zeros((2, 2)), 0, 1, axes=axes)
+
+
+def test_labels_and_masks_are_not_ignored():
+    a, b = pd.Series({"a": 1, "b": 2}), pd.Series({"b": 1, "a": 2})
+    for call in lambda: nb.check("id", a, b, 0), lambda: nb.table({"x": a, "y": b}):
+        with pytest.raises(ValueError, match="same order"):
+            call()
+    gappy = np.ma.masked_equal([[1, 2], [3, 99]], 99)
+    with pytest.raises(AssertionError, match="NaN"):
+        nb.check("id", gappy, gappy.data, 0)
+    with pytest.raises(ValueError, match="unmasked"):
+        nb.standard_error(gappy)
+    assert nb.heatmap(nb.subplots()[1], gappy).get_clim() == (0, 3)

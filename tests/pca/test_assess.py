@@ -347,5 +347,5 @@ def test_sparse_trials_and_tables_give_the_result_of_the_array(counts, wrap):
 def test_tables_must_have_their_channels_in_one_order(counts):
     tables = [pd.DataFrame(trial).add_prefix("cell ") for trial in counts]
     tables[2] = tables[2].iloc[:, ::-1]
-    with pytest.raises(ValueError, match=r"trials\[2\] has the column 'cell 11' where"):
+    with pytest.raises(ValueError, match=r"trials\[2\] has the label 'cell 11' where"):
         pca.assess(tables, 2)

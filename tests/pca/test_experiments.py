@@ -3,15 +3,18 @@
 import io
 import tracemalloc
 
+import mne
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage, stats
 
 from slowmodes import pca
+from slowmodes.pca.assess import _recording
 
 T, N = 30, 16
 WAVES = np.cos(np.pi * np.outer(np.arange(T) + 0.5, [1, 2, 3]) / T)
@@ -298,6 +301,18 @@ def test_the_difference_raises_few_false_alarms(rng, design):
     assert all(d.p_value <= 0.05 for d in found if np.any(abs(d.estimate) > d.margin))
 
 
+@pytest.mark.parametrize("sizes", [(10, 10), (5, 30), (30, 5)])
+def test_unequal_noise_neither_makes_nor_hides_a_difference(rng, sizes):
+    labels = np.repeat([0, 1], sizes)
+    sd, signal = np.where(labels, 1, 3)[:, None, None], SIGNAL[::3]
+    reports = (
+        pca.assess(noisy(rng, len(labels), signal, sd), 3, conditions=labels)
+        for _ in range(60)
+    )
+    p_values = [report.difference(0, 1).p_value for report in reports]
+    assert stats.kstest(p_values, "uniform").pvalue > 1e-3
+
+
 def test_the_band_finds_a_difference_and_holds_the_truth_throughout(rng):
     bump = np.exp(-0.5 * ((np.arange(T) - 20) / 2) ** 2)
     means = np.array([SIGNAL + np.outer(bump, MODES[:, 0]), SIGNAL])
@@ -379,21 +394,56 @@ def test_labels_are_kept_honoured_and_shown_as_text(rng):
 
 
 def test_named_axes_are_honoured(rng):
-    xarray, mne = pytest.importorskip("xarray"), pytest.importorskip("mne")
     trials = noisy(rng, 6)
     expected, swapped = pca.assess(trials, 2), trials.swapaxes(1, 2)
     epochs = mne.EpochsArray(swapped, mne.create_info(N, 100, "eeg"), verbose=False)
-    for named in xarray.DataArray(swapped, dims=("trial", "channel", "time")), epochs:
+    for named in xr.DataArray(swapped, dims=("trial", "channel", "time")), epochs:
         report = pca.assess(named, 2)
         assert_allclose(report.trajectory_margin, expected.trajectory_margin, rtol=1e-4)
         assert_allclose(report.transform(named), expected.transform(trials), atol=1e-9)
     assert_array_equal(report.times, epochs.times)
+    assert_allclose(report.transform(epochs.average()), report.trajectory, atol=1e-9)
+    with pytest.raises(ValueError, match="get_data"):
+        pca.smooth(epochs, 2.0, axis=1)
     labels = pd.Series(list("aabbab"), index=range(100, 106))
-    named = xarray.DataArray(
-        trials, {"trial": labels.index}, ("trial", "time", "channel")
-    )
+    named = xr.DataArray(trials, {"trial": labels.index}, ("trial", "time", "channel"))
     one, other = (pca.assess(named, 1, conditions=x) for x in (labels, labels[::-1]))
     assert_array_equal(one.trajectory, other.trajectory)
+
+
+def test_conditions_are_matched_to_the_trials_and_to_no_other_axis(rng):
+    trials, labels = noisy(rng, N), pd.Series(np.arange(N) < 8)
+    order, dims = rng.permutation(N), ("trial", "time", "channel")
+    named = xr.DataArray(trials, {"channel": range(N), "trial": range(N)}, dims)
+    found = pca.assess(named[order], 1, conditions=labels)
+    assert_allclose(
+        found.trajectory, pca.assess(trials, 1, conditions=labels).trajectory
+    )
+    with pytest.raises(ValueError, match="labels of conditions"):
+        pca.assess(named, 1, conditions=labels.set_axis(order + 1))
+
+
+def test_transform_matches_each_table_by_itself(rng):
+    tables = [pd.DataFrame(x).add_prefix("cell ") for x in noisy(rng, 4)]
+    report = pca.assess(tables, 2)
+    mixed = [tables[0].to_numpy(), tables[1].iloc[:, ::-1]]
+    assert_allclose(report.transform(mixed), report.transform(tables[:2]))
+
+
+@pytest.mark.parametrize(
+    ("shape", "n_conditions"), [((120, 100, 200), 60), ((4, 20, 20_000), 1)]
+)
+def test_the_guard_knows_the_memory_that_is_needed(
+    rng, monkeypatch, shape, n_conditions
+):
+    trials, labels = rng.random(shape, "f4"), np.arange(shape[0]) % n_conditions
+    asked = []
+    monkeypatch.setattr(_recording, "fits_in_memory", lambda n, *_: asked.append(n))
+    tracemalloc.start()
+    pca.assess(trials, 3, conditions=labels, progress=False)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 0.5 * asked[0] < peak < 1.3 * asked[0]
 
 
 def test_memory_stays_within_three_times_the_input(rng):

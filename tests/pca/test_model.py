@@ -86,6 +86,9 @@ def test_tables_are_matched_by_their_labels(full_model, channels):
     modes = pd.DataFrame(m.modes, channels, names)
     assert_same_arrays(replace(m, modes=modes, **tables), m)
     assert_same_arrays(replace(replace(m, modes=modes), **tables), m)
+    rows = [row for _, row in tables["kernels"].iterrows()]
+    assert_same_arrays(replace(m, modes=modes, kernels=rows), m)
+    assert m.labels is None
     with pytest.raises(ValueError, match="labels of .*lacks"):
         replace(m, modes=modes, fluctuation_sd=pd.Series([1, 2], ["weak", "other"]))
 
@@ -99,6 +102,14 @@ def test_named_axes_are_honoured(full_model):
     assert_same_arrays(replace(full_model, **turned), full_model)
     with pytest.raises(ValueError, match="axis=1"):
         pca.smooth(turned["signal"], 2.0)
+
+
+def test_times_out_of_order_are_refused(full_model):
+    shuffled = pd.DataFrame(full_model.signal, np.roll(np.arange(60) / 10, 5))
+    with pytest.raises(ValueError, match="out of order"):
+        replace(full_model, signal=shuffled)
+    with pytest.raises(ValueError, match="out of order"):
+        pca.smooth(shuffled, 2.0)
 
 
 def test_a_model_is_independent_of_its_inputs():

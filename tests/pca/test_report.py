@@ -1,8 +1,10 @@
 import io
 import math
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import matplotlib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -142,6 +144,13 @@ def test_the_plot_shows_the_report(report):
     assert rho == report.forecast(int(n_trials.get_text())).rho[1, 1]
     assert "not recovered" in fig.axes[6].get_ylabel()
     fig.savefig(io.BytesIO())
+
+
+def test_plots_in_two_threads_leave_the_settings_as_they_were(report):
+    before = dict(matplotlib.rcParams)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(pca.Report.plot, [report] * 6))
+    assert dict(matplotlib.rcParams) == before
 
 
 def test_a_report_can_be_stored(report):

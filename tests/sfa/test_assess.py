@@ -300,3 +300,16 @@ def test_plot_and_html(slow):
 def test_bad_input_is_named(call, message, slow):
     with pytest.raises(ValueError, match=message):
         call(slow)
+
+
+def test_a_first_step_from_scikit_learn_does_not_hide_labels(X):
+    pipeline = make_pipeline(StandardScaler(), SFA(1))
+    turned = xr.DataArray(X.T, dims=("channel", "time"))
+    np.testing.assert_allclose(
+        sfa.assess(pipeline, turned).rho, sfa.assess(pipeline, X).rho
+    )
+    days = np.datetime64("2020-01-01") + np.arange(len(X))
+    with pytest.raises(ValueError, match="Column 'day'"):
+        sfa.assess(pipeline, pl.DataFrame({"x": X[:, 0], "day": days}))
+    with pytest.raises(ValueError, match="out of order"):
+        sfa.assess(pipeline, pd.DataFrame(X, np.roll(days, 9)))

@@ -47,3 +47,9 @@ def test_names_and_dates_pass_through_a_pipeline(X):
 def test_a_short_trajectory_is_named(X):
     with pytest.raises(ValueError, match="trajectory 1: n_delays=4 .* has 3"):
         Delays(4).fit_transform([X, X[:3]])
+
+
+def test_a_delay_never_looks_ahead(X):
+    newest_first = pd.DataFrame(X, pd.date_range("2020", periods=len(X))[::-1])
+    with pytest.raises(ValueError, match="do not rise"):
+        Delays().fit_transform(newest_first)

@@ -161,7 +161,7 @@ def test_a_pipeline_can_be_undone_if_its_steps_can(rng):
 def test_a_missing_last_column_is_counted(rng):
     table = pd.DataFrame(rng.normal(size=(50, 3)), columns=["a", "b", "c"])
     for step in EachTrajectory(StandardScaler()), SFA():
-        with pytest.raises(ValueError, match="has 2 columns and not 3"):
+        with pytest.raises(ValueError, match="has 2 labels and not 3"):
             step.fit(table).transform(table[["a", "b"]])
 
 
@@ -173,3 +173,9 @@ def test_no_hidden_estimator_joins_two_trajectories(X, holder):
     assert step.fit_transform(X).shape == X.shape
     with pytest.raises(ValueError, match="join the end of one trajectory"):
         step.fit([X, X])
+
+
+def test_a_mask_is_not_lost_in_a_step(X):
+    pipeline = make_pipeline(EachTrajectory(StandardScaler()), SFA())
+    with pytest.raises(ValueError, match="gap"):
+        pipeline.fit(np.ma.masked_greater(X, 1.9))

@@ -135,6 +135,10 @@ def test_sums_of_equal_terms_give_no_feature(model, rng, width, container):
 def test_more_columns_than_rows_are_reported(model, rng):
     with pytest.warns(FreeResponseWarning, match="reflect its shape alone"):
         model.fit(rng.normal(size=(40, 60)))
+    with pytest.warns(FreeResponseWarning):
+        clone(model).set_params(n_components=3, shrinkage=1e-3).fit(
+            rng.random((40, 60))
+        )
     with warnings.catch_warnings(action="error"):
         model.fit(rng.normal(size=(40, 2)) @ rng.normal(size=(2, 60)))
 

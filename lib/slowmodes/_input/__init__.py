@@ -6,14 +6,15 @@ Masked and null entries become NaN, which the caller refuses or treats as missin
 """
 
 from slowmodes._input._labels import (
+    as_narwhals,
     axis_labels,
-    axis_role,
     given_labels,
     has_named_axes,
-    is_clock,
+    named_axis,
     positions,
     read_labels,
-    refuse_other_columns,
+    read_times,
+    refuse_other_labels,
 )
 from slowmodes._input._numbers import (
     EPSILON,

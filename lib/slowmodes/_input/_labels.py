@@ -8,11 +8,12 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-#: The words by which an axis is known, in a name such as "Times" or "trial_id".
+#: The words by which an axis is known, in a name such as "Times" or "trial_id". Those
+#: with two meanings, such as "bin", "cell" and "sample", are left to the other names.
 AXIS_WORDS = {
     "trial": "trial epoch repeat repetition trajectory run recording subject session",
-    "time": "time timestep timepoint t step sample frame bin date day month year",
-    "channel": "channel ch neuron unit cell feature sensor electrode variable voxel",
+    "time": "time timestep timepoint t step frame date year month day hour minute",
+    "channel": "channel ch neuron unit feature sensor electrode variable voxel",
 }
 
 
@@ -20,6 +21,8 @@ def as_narwhals(X: Any) -> Any:
     """Wrap a table or series of any library, and return anything else as it is."""
     if isinstance(X, np.ndarray):  # asking narwhals takes longer than a small job
         return X
+    if hasattr(X, "iloc") and X.ndim == 2 and X.columns.has_duplicates:
+        X = X.set_axis(range(X.shape[1]), axis=1)  # narwhals needs distinct names
     return nw.from_native(X, allow_series=True, pass_through=True)
 
 
@@ -39,7 +42,7 @@ def read_labels(name: str, value: Any) -> NDArray[Any]:
             f"of shape {labels.shape}."
         )
     if labels.dtype == object and not np.any(missing):
-        missing = np.array([x is None or np.any(x != x) for x in labels], bool)
+        missing = np.array([*map(_is_missing, labels)], bool)
     elif labels.dtype.kind in "fmM":
         missing = missing | np.isnan(labels)
     if np.any(missing):
@@ -85,12 +88,35 @@ def given_labels(axis: Any) -> list[Any] | None:
     """Return an axis's labels, unless they are the defaults of pandas or polars."""
     labels = [] if axis is None else _python_scalars(axis)
     count = list(range(len(labels)))
-    return None if labels in (count, [f"column_{i}" for i in count]) else labels
+    default = labels in (count, [f"column_{i}" for i in count])
+    return None if default and not getattr(axis, "name", None) else labels
 
 
-def is_clock(axis: Any) -> bool:
-    """Whether an axis's labels are dates or durations."""
-    return getattr(getattr(axis, "dtype", None), "kind", "") in ("m", "M")
+def read_times(index: Any, name: str, either_way: bool = False) -> Any:
+    """Return the rows' labels, or just the times among them, which must be in order."""
+    levels = [index.get_level_values(i) for i in range(getattr(index, "nlevels", 0))]
+    others = [
+        i for i, x in enumerate(levels) if not (is_time(x) or x.dtype.kind == "f")
+    ]
+    if len(others) == len(levels):
+        return index
+    times = index.droplevel(others)
+    falling = either_way and times.is_monotonic_decreasing
+    if not (times.is_monotonic_increasing or falling) or (
+        others and times.has_duplicates
+    ):
+        raise ValueError(
+            f"The times that label {name} are out of order: they do not rise. Sort by "
+            "them, pass separate recordings as a list, or pass an array."
+        )
+    return times
+
+
+def is_time(axis: Any) -> bool:
+    """Whether labels are dates or durations, or numbers whose name means time."""
+    kind = getattr(axis, "inferred_type", "")
+    named = kind in ("integer", "floating") and axis_role(axis.name) == "time"
+    return named or kind.startswith(("date", "time", "period"))
 
 
 def positions(
@@ -100,12 +126,12 @@ def positions(
 
     Default labels that do not match are no labels, unless ``strict``.
     """
-    given, wanted = _python_scalars(given), _python_scalars(wanted)
-    place = {label: i for i, label in enumerate(given)}
-    if len(given) == len(wanted) and place.keys() == set(wanted):
+    labels, wanted = _python_scalars(given), _python_scalars(wanted)
+    place = {label: i for i, label in enumerate(labels)}
+    if len(labels) == len(place) == len(wanted) and place.keys() == set(wanted):
         return [place[label] for label in wanted]
-    if not strict and given_labels(given) is None:
-        return list(range(len(given)))
+    if labels == wanted or not (strict or given_labels(given)):
+        return list(range(len(labels)))
     extra = sorted(place.keys() - set(wanted), key=place.__getitem__)
     lacking = [label for label in wanted if label not in place]
     raise ValueError(
@@ -115,15 +141,15 @@ def positions(
     )
 
 
-def refuse_other_columns(name: str, given: Any, source: str, known: Any) -> None:
-    """Refuse columns whose labels differ from the known ones, if both have labels."""
+def refuse_other_labels(name: str, given: Any, source: str, known: Any) -> None:
+    """Refuse an axis whose labels differ from the known ones, if both have labels."""
     if given is not None and known is not None and list(given) != list(known):
         pairs = [(a, b) for a, b in zip(given, known) if a != b]
-        found = [f"the column {a!r} where {source} has {b!r}" for a, b in pairs]
-        found += [f"{len(given)} columns and not {len(known)}"]
+        found = [f"the label {a!r} where {source} has {b!r}" for a, b in pairs]
+        found += [f"{len(given)} labels and not {len(known)}"]
         raise ValueError(
-            f"{name} has {found[0]}. Select the same columns, in the same order, or "
-            "pass arrays, which are read by position."
+            f"{name} has {found[0]}. Select the same columns or rows, in the same "
+            "order, or pass arrays, which are read by position."
         )
 
 
@@ -132,6 +158,12 @@ def has_named_axes(X: Any) -> bool:
     if hasattr(X, "dims") and hasattr(X, "shape"):
         return X.dims != tuple(f"dim_{i}" for i in range(X.ndim))
     return hasattr(X, "ch_names")
+
+
+def named_axis(X: Any, role: str) -> int | None:
+    """Return the axis of an xarray that is named for that role, if just one is."""
+    roles = [axis_role(name) for name in getattr(X, "dims", ())]
+    return roles.index(role) if roles.count(role) == 1 else None
 
 
 def read_named_axes(X: Any, name: str, roles: tuple[str, ...]) -> tuple[Any, Any, Any]:
@@ -162,9 +194,11 @@ def _read_mne(X: Any, name: str) -> tuple[Any, Any, list[str]]:
     if unfit:
         raise ValueError(
             f"{name} has trigger channels or channels marked bad: {unfit}. Leave them "
-            f'out with {name}.copy().pick("data", exclude="bads").'
+            f'out with {name}.copy().load_data().pick("data", exclude="bads").'
         )
-    return X.get_data().swapaxes(-1, -2), X.times, list(X.ch_names)
+    # The spans of a Raw that are marked bad become gaps.
+    spans = {"reject_by_annotation": "NaN"} if hasattr(X, "first_samp") else {}
+    return X.get_data(**spans).swapaxes(-1, -2), X.times, list(X.ch_names)
 
 
 def axis_role(axis_name: Any) -> str | None:
@@ -173,6 +207,11 @@ def axis_role(axis_name: Any) -> str | None:
     words += [word.removesuffix("s") for word in words]
     roles = [role for role, known in AXIS_WORDS.items() if {*words} & {*known.split()}]
     return roles[0] if len(roles) == 1 else None
+
+
+def _is_missing(label: Any) -> bool:
+    """Whether a label is None, or fails to equal itself, as NaN and pandas' NA do."""
+    return label is None or str(label == label) in ("False", "<NA>")
 
 
 def _of_one_kind(items: Sequence[Any]) -> bool:

@@ -11,7 +11,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from slowmodes._checks import dense
-from slowmodes._input._labels import as_narwhals, axis_labels, positions
+from slowmodes._input._labels import (
+    as_narwhals,
+    axis_labels,
+    positions,
+    refuse_other_labels,
+)
 
 Array = NDArray[np.float64]
 EPSILON = float(np.finfo(float).eps)
@@ -55,6 +60,14 @@ def as_numbers(X: Any, name: str) -> tuple[Any, Array | float]:
     """Return real numbers, without a copy if possible, and their precision."""
     if isinstance(frame := as_narwhals(X), nw.DataFrame):
         return _frame_numbers(frame, name)
+    if hasattr(X, "ch_names"):
+        raise ValueError(
+            f"{name} must be an array. Pass its get_data(), with time last."
+        )
+    if isinstance(X, list | tuple) and X and len(getattr(X[0], "shape", ())) == 2:
+        columns = [c for x in X if (c := axis_labels(x, 2)[1]) is not None]
+        for other in columns:
+            refuse_other_labels(f"A table in {name}", other, "the first", columns[0])
     if isinstance(X, list | tuple) and any(map(np.ma.isMaskedArray, X)):
         X = np.ma.stack(X)  # np.asarray would drop the masks
     if np.ma.isMaskedArray(X) and X.dtype.kind in "biuf":
@@ -67,9 +80,9 @@ def as_numbers(X: Any, name: str) -> tuple[Any, Array | float]:
         ) from None
     if values.dtype.kind in "biuf":
         return values, precision_of(values.dtype)
-    if columns := values.dtype.names:  # a record array
-        by_field = [_floats(X[c], f"Column {c!r} of {name}") for c in columns]
-        precision = [precision_of(values.dtype[c]) for c in columns]
+    if fields := values.dtype.names:  # a record array
+        by_field = [_floats(X[c], f"Column {c!r} of {name}") for c in fields]
+        precision = [precision_of(values.dtype[c]) for c in fields]
         return np.stack(by_field, axis=-1), np.array(precision)
     if values.dtype.kind == "U":
         values = np.asarray(X, dtype=object)  # a list's numbers stay numbers

@@ -11,10 +11,12 @@ from sklearn.utils import check_array
 
 from slowmodes._input._labels import (
     axis_labels,
+    axis_role,
     has_named_axes,
-    is_clock,
+    is_time,
     read_named_axes,
-    refuse_other_columns,
+    read_times,
+    refuse_other_labels,
 )
 from slowmodes._input._numbers import EPSILON, Array, as_numbers, precision_of
 
@@ -66,6 +68,12 @@ def read_table(X: Any, name: str = "X") -> Table:
     else:
         _refuse_list_of_series(X, name)
         index, columns = axis_labels(X, 2)
+        by_channel = axis_role(getattr(index, "name", "")) == "channel"
+        if by_channel or (is_time(columns) and not is_time(index)):
+            raise ValueError(
+                f"By its labels, {name} has time along its columns. Transpose it, or "
+                "pass an array, which is read by position."
+            )
         columns = None if columns is None else list(columns)
     values, precision = as_numbers(X, name)
     if values.ndim != 2:
@@ -79,8 +87,7 @@ def read_table(X: Any, name: str = "X") -> Table:
         raise ValueError(f"{name} is empty. {error}") from None
     if sparse.issparse(values):
         values = sparse.csr_array(values)
-    _refuse_unordered_times(index, name)
-    return Table(values, name, columns, index, precision)
+    return Table(values, name, columns, read_times(index, name, True), precision)
 
 
 def is_several(X: Any) -> bool:
@@ -113,9 +120,10 @@ def read_trials(trials: Any, name: str = "trials") -> list[Table]:
         raise ValueError(
             f"{name} must have the shape (trials, time steps, channels), got a "
             f"{_depth(trials)}-D {type(trials).__name__}{shape}. Pass the single "
-            "trials, not their mean, or cut a long recording into repeats of an event."
+            "trials as a list, not their mean, or cut a long recording into repeats."
         )
-    tables = _read_each(trials, name)
+    if not (tables := _read_each(trials, name)):
+        raise ValueError(f"{name} is empty.")
     timed = sorted((x for x in tables if x.index is not None), key=len)
     for table in timed[:-1]:
         ours, theirs = np.asarray(table.index), np.asarray(timed[-1].index)
@@ -144,8 +152,7 @@ def _read_each(several: Any, name: str) -> list[Table]:
     if has_named_axes(several):
         roles = "trial", "time", "channel"
         values, index, columns = read_named_axes(several, name, roles)
-        _refuse_unordered_times(index, name)
-        tables = _read_each(values, name)
+        index, tables = read_times(index, name, True), _read_each(values, name)
         return [replace(x, columns=columns, index=index) for x in tables]
     tables = [read_table(x, f"{name}[{i}]") for i, x in enumerate(several)]
     named = next((x for x in tables if x.columns), None)
@@ -156,7 +163,7 @@ def _read_each(several: Any, name: str) -> list[Table]:
                 "All need the same columns, with time along the rows."
             )
         if named:
-            refuse_other_columns(x.name, x.columns, named.name, named.columns)
+            refuse_other_labels(x.name, x.columns, named.name, named.columns)
     return tables
 
 
@@ -164,9 +171,11 @@ def _depth(X: Any) -> int:
     """Return the number of axes of an array, or of nested lists of arrays."""
     if hasattr(X, "ch_names"):  # MNE's Epochs have events, and Raw and Evoked do not
         return 2 + hasattr(X, "events")
-    ragged = isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 1
+    ragged = getattr(X, "ndim", 0) == 1 and getattr(X, "dtype", None) == np.dtype(
+        object
+    )
     if ragged or isinstance(X, list | tuple):
-        return 1 + (_depth(X[0]) if len(X) else 0)
+        return 1 + _depth(next(iter(X), None))
     return len(getattr(X, "shape", ()))
 
 
@@ -180,14 +189,4 @@ def _refuse_list_of_series(X: Any, name: str) -> None:
             f"{name} is a list of {len(X)} one-dimensional items, the longest of "
             f"length {lengths[-1]}. If they are trajectories, reshape each with "
             "x.reshape(-1, 1); if columns, use np.column_stack; if rows, np.vstack."
-        )
-
-
-def _refuse_unordered_times(index: Any, name: str) -> None:
-    if is_clock(index) and not (
-        index.is_monotonic_increasing or index.is_monotonic_decreasing
-    ):
-        raise ValueError(
-            f"The times that label the rows of {name} are out of order. Sort the rows, "
-            "or pass separate recordings as a list."
         )

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from slowmodes._checks import dense
-from slowmodes._input import axis_labels, is_clock, read_labels
+from slowmodes._input import axis_labels, read_labels, read_times
 from slowmodes.markov._matrices import Matrix
 from slowmodes.markov._states import MOST_NAMED, are_numbers, as_indices, name_states
 
@@ -89,9 +89,7 @@ def _read_walks(states: Any, lag: int) -> dict[str, np.ndarray]:
         given = {f"states[{k}]": walk for k, walk in enumerate(states)}
     walks = {name: read_labels(name, walk) for name, walk in given.items()}
     for name, walk in given.items():
-        times = axis_labels(walk, 1)[0]
-        if is_clock(times) and not times.is_monotonic_increasing:
-            raise ValueError(f"The times that label {name} do not rise. Sort by them.")
+        read_times(axis_labels(walk, 1)[0], name)
     if (longest := max(map(len, walks.values()))) <= lag:
         raise ValueError(
             f"lag is {lag}, but the longest walk in states has {longest} states. It "

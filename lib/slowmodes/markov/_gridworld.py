@@ -186,7 +186,7 @@ class Gridworld:
             raise ValueError(
                 f"values must have one entry along its last axis for each of the "
                 f"{self.n_states} states, or for each of those given, got shape "
-                f"{array.shape}. If the states are its rows, transpose it."
+                f"{array.shape}. Transpose it if the states are its rows, or give them."
             )
         grid = np.full(
             (*array.shape[:-1], self.height, self.width), np.nan, array.dtype

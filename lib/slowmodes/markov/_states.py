@@ -9,6 +9,7 @@ from scipy import sparse
 
 from slowmodes._checks import integer
 from slowmodes._input import (
+    as_narwhals,
     axis_labels,
     given_labels,
     positions,
@@ -19,6 +20,7 @@ from slowmodes._reporting import listed
 from slowmodes.markov._matrices import Matrix
 
 MOST_NAMED = 8  # states in a message
+_ARRIVAL = r"(to|next|target|destination)(\b|_)"  # names of the axis where steps end
 
 
 def one_hot(states: ArrayLike, n_states: int | None = None) -> sparse.csr_array:
@@ -85,6 +87,11 @@ def are_numbers(labels: np.ndarray) -> bool:
 
 def read_transitions(P: Any, states: Any) -> tuple[Matrix, np.ndarray]:
     """Return a square matrix with both axes in one order, and its states."""
+    axes, frame = axis_labels(P, 2), as_narwhals(P)
+    if hasattr(frame, "schema") and frame.shape[1] == len(frame) + 1:
+        first, *others = frame.columns  # the first may name the rows, as in a CSV
+        if {*map(str, frame[:, 0])} == {*map(str, others)}:
+            P, axes = frame.drop(first).to_native(), [list(frame[:, 0]), others]
     is_array = sparse.issparse(P) or type(P) is np.ndarray  # which keeps its type
     matrix = P if is_array and P.dtype.kind in "biuf" else read_array("P", P)
     if matrix.ndim != 2 or not matrix.shape[0] == matrix.shape[1] > 0:
@@ -92,9 +99,12 @@ def read_transitions(P: Any, states: Any) -> tuple[Matrix, np.ndarray]:
             "P must be a square matrix, with a row and a column for each state, got "
             f"shape {matrix.shape}."
         )
-    n, axes = matrix.shape[0], axis_labels(P, 2)
-    row_name = str(getattr(P, "dims", [getattr(axes[0], "name", "")])[0])
-    if re.match(r"(to|next|target|destination)(\b|_)", row_name.lower()):
+    n, names = (
+        matrix.shape[0],
+        getattr(P, "dims", [getattr(x, "name", "") for x in axes]),
+    )
+    row_name = str(names[0])
+    if names[0] != names[1] and re.match(_ARRIVAL, row_name.lower()):
         raise ValueError(
             f"The rows of P are named {row_name!r}, but must be the states from which "
             "steps start. Transpose it."
@@ -106,11 +116,12 @@ def read_transitions(P: Any, states: Any) -> tuple[Matrix, np.ndarray]:
     as_text: dict[Any, Any] = {str(label): label for label in rows}
     columns = [as_text.get(label, label) for label in columns]
     if set(rows) != set(columns):  # an axis without labels has those of the other
-        columns = given_labels(columns) or rows
-        rows = given_labels(rows) or columns
+        columns = columns if given_labels(axes[1]) else rows
+        rows = rows if given_labels(axes[0]) else columns
     states = _read_states(rows if states is None else states, n)
-    order = (positions("P", labels, states.tolist()) for labels in (rows, columns))
-    return matrix[np.ix_(*order)], states
+    matrix = matrix[:, positions("the columns of P", columns, rows, strict=True)]
+    order = positions("P", rows, states.tolist())
+    return matrix[np.ix_(order, order)], states
 
 
 def _read_states(states: Any, n: int) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from slowmodes._input import axis_labels, refuse_other_labels
 from slowmodes.notebook._display import (
     building_book,
     one_line,
@@ -104,7 +105,12 @@ def check(
     """
     if relation not in _RELATIONS:
         raise ValueError(f"relation must be one of {[*_RELATIONS]}, got {relation!r}.")
-    ours, theirs = np.asarray(computed) * 1.0, np.asarray(expected) * 1.0
+    # Booleans become floats, masked entries NaN, and complex numbers stay as they are.
+    ours, theirs = (
+        np.ma.filled(np.ma.asarray(x) * 1.0, np.nan) for x in (computed, expected)
+    )
+    for given, known in zip(axis_labels(computed, 2), axis_labels(expected, 2)):
+        refuse_other_labels("computed", given, "expected", known)
     if ours.size == 0 or theirs.shape not in ((), ours.shape):
         raise ValueError(
             f"{claim}: computed has shape {ours.shape} and expected {theirs.shape}. "
@@ -125,8 +131,10 @@ def check(
         relation, outside.all()
     )
     # Report the entry that decides the matter.
-    share = gap / allowed if allowed.all() else gap - allowed
-    decisive = share.argmax() if relation in ("equal", "differs") else share.argmin()
+    severity = gap / allowed if allowed.all() else gap - allowed
+    decisive = (
+        severity.argmax() if relation in ("equal", "differs") else severity.argmin()
+    )
     i = np.unravel_index(decisive, ours.shape)
     result = f"computed {ours[i]:z.5g}, " + wording.format(
         expected=f"{theirs[i]:z.5g}", tolerance=f"{allowed[i]:.2g}"

@@ -14,6 +14,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from slowmodes._input import axis_labels, refuse_other_labels
+
 
 def building_book() -> bool:
     """Whether the outputs go into the built book, where no kernel will be running."""
@@ -126,7 +128,7 @@ def table(
 
     Parameters
     ----------
-    columns : dict or DataFrame
+    columns : dict or pandas DataFrame
         The cells under each heading. They and the headings are shown as plain text.
     caption : str
         Markdown, shown under the table.
@@ -141,6 +143,9 @@ def table(
             return f"{value:z.{digits}f}".replace("-", "−")
         return re.sub(r"([\\`*_{}\[\]<>|&$~])", r"\\\1", one_line(str(value)))
 
+    known = [x for _, c in columns.items() if (x := axis_labels(c, 1)[0]) is not None]
+    for other in known:
+        refuse_other_labels("A column", other, "the first", known[0])
     cells = [[cell(head), *map(cell, values)] for head, values in columns.items()]
     if len(lengths := {len(column) - 1 for column in cells}) != 1:
         raise ValueError(f"columns must have one length, got {sorted(lengths)}.")

@@ -38,7 +38,7 @@ def heatmap(
     values are ``signed``. ``top`` defaults to the largest magnitude. A ``label`` adds
     a colour bar, and other options go to ``imshow``.
     """
-    values = np.asarray(values, dtype=float)
+    values = np.ma.asarray(values, float).filled(np.nan)
     top = top or np.nanmax(np.abs(values)) or 1.0
     colors = (SIGNED if signed else mpl.colormaps["viridis"]).with_extremes(bad="0.6")
     options = {"cmap": colors, "vmin": -top if signed else 0, "vmax": top} | options
@@ -78,7 +78,7 @@ def fields(
     signed, top, **options
         As for :func:`heatmap`.
     """
-    maps = np.array(grids, dtype=float, ndmin=4)
+    maps: Any = np.ma.array(grids, float, True, ndmin=4).filled(np.nan)
     if rescale:
         peaks = np.nanmax(np.abs(maps), axis=(2, 3), keepdims=True)
         maps /= np.where(peaks > 0, peaks, 1)

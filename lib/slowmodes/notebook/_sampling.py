@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
+from slowmodes._input import read_array
+
 #: The chance that a check of a true claim fails.
 FALSE_ALARM = 1e-4
 
@@ -25,7 +27,7 @@ def standard_error(draws: ArrayLike) -> NDArray[np.float64]:
     >>> float(nb.standard_error([1, 3]))
     1.0
     """
-    values = np.atleast_1d(draws)
+    values = np.atleast_1d(read_array("draws", draws))
     if len(values) < 2:
         raise ValueError(
             f"A standard error needs at least 2 draws, got {len(values)}. "

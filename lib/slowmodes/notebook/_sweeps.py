@@ -68,8 +68,7 @@ class Sweep:
             for model in self.models
         ]
         self.limit = [
-            pca.predict_errors(build(value), finite_size=False, moments_only=True)
-            for value in self.curve
+            pca.predict_errors(build(value), moments_only=True) for value in self.curve
         ]
 
     def points(self, name: str, entries: Entries = DIAGONAL) -> Array:
@@ -160,7 +159,9 @@ def weight_panels(sweep: Sweep, titles: Sequence[str], seed: Seed) -> Figure:
             weights.bar(places, model.modes[:4, k], 0.36, color=f"C{k}", alpha=0.3)
             weights.errorbar(places, found[:4, k], np.sqrt(2 * theory), **style)
             ends = places - 0.19, places + 0.19
-            limit = sweep.limits("channel_rho", entries)[j]
+            limit = sweep.limits("channel_rho", entries)[
+                sweep.curve.index(sweep.values[j])
+            ]
             errors.hlines(limit, *ends, f"C{k}", "--", lw=1)
             errors.hlines(theory, *ends, f"C{k}")
             errors.errorbar(places, simulated, 2 * error, **style)
@@ -184,6 +185,7 @@ def typical_recording(model: pca.DataModel, seed: Seed) -> tuple[Array, Array]:
         for modes, path in results
     ]
     ranks = np.argsort(np.argsort(errors, axis=0), axis=0)
+    # Rank 7 is the median, and the fourth power punishes any one extreme error.
     return results[np.sum((ranks - 7) ** 4, axis=1).argmin()]
 
 

@@ -4,16 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from slowmodes._input import Array, axis_labels, axis_role, read_array, read_labelled
+from slowmodes._input import (
+    Array,
+    axis_labels,
+    named_axis,
+    read_array,
+    read_labelled,
+    read_times,
+)
 
 Labels = list[Any] | None
 _LARGEST = 1e70  # the scatter of epsilon holds fourth powers
-
-
-def named_axis(value: object, role: str) -> int | None:
-    """Return the axis that is named as "time" or "channel", if there is one."""
-    roles = [axis_role(name) for name in getattr(value, "dims", ())]
-    return roles.index(role) if role in roles else None
 
 
 def read_ingredients(model: Any) -> dict[str, Any]:
@@ -25,13 +26,17 @@ def read_ingredients(model: Any) -> dict[str, Any]:
     n_channels, n_modes = _shape(
         read_array("signal", signal), read_array("modes", modes)
     )
-    own_kernels = kernels if len(getattr(kernels, "shape", ())) == 2 else None
-    rows = [axis_labels(x, 1)[0] for x in (modes, model.noise_sd, own_kernels)]
-    channels = _order(n_channels, model.labels[0], *rows)
-    columns = [axis_labels(x, 2)[1] for x in (modes, signal)]
-    names = _order(
-        n_modes, model.labels[1], *columns, *axis_labels(model.fluctuation_sd, 1)
+    read_times(axis_labels(signal, 1)[0], "signal")
+    kept = model.labels or (None, None)
+    own_kernels = (
+        kernels
+        if kernels is not None and read_array("kernels", kernels).ndim == 2
+        else None
     )
+    rows = [axis_labels(x, 1)[0] for x in (modes, model.noise_sd, own_kernels)]
+    channels = _order(n_channels, kept[0], *rows)
+    columns = [axis_labels(x, 2)[1] for x in (modes, signal)]
+    names = _order(n_modes, kept[1], *columns, *axis_labels(model.fluctuation_sd, 1))
     read = {
         "signal": read_labelled("signal", signal, None, names).reshape(-1, n_modes),
         "modes": read_labelled("modes", modes, channels, names).reshape(-1, n_modes),
@@ -43,7 +48,7 @@ def read_ingredients(model: Any) -> dict[str, Any]:
     }
     _check_orthogonal(read["modes"])
     _check_units(read)
-    return read | {"labels": (channels, names)}
+    return read | {"labels": (channels, names) if channels or names else None}
 
 
 def _order(count: int, kept: Labels, *given: Any) -> Labels:

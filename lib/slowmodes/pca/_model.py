@@ -60,7 +60,7 @@ class DataModel:
     n_trials : int, default=1
         Trials in one recording. Averaging them divides :math:`\sigma_i^2` and
         :math:`\xi_k^2` by this number.
-    labels : pair of list or None, optional
+    labels : pair of list, optional
         The labels of the channels and of the modes. They are taken from the tables
         given, and kept so that a table passed to ``replace`` is matched too.
 
@@ -82,7 +82,7 @@ class DataModel:
     fluctuation_time: float = 10.0
     kernels: Array | None = None
     n_trials: int = 1
-    labels: tuple[Labels, Labels] = (None, None)
+    labels: tuple[Labels, Labels] | None = None
 
     def __post_init__(self) -> None:
         checked = {

@@ -5,8 +5,7 @@ from numpy.typing import ArrayLike
 from scipy import fft
 
 from slowmodes._checks import number
-from slowmodes._input import Array, read_array
-from slowmodes.pca._ingredients import named_axis
+from slowmodes._input import Array, axis_labels, named_axis, read_array, read_times
 
 
 def smooth(series: ArrayLike, width: float, axis: int = 0) -> Array:
@@ -28,7 +27,7 @@ def smooth(series: ArrayLike, width: float, axis: int = 0) -> Array:
     Returns
     -------
     ndarray
-        The smoothed series, in the shape of ``series``.
+        The smoothed series, in the shape of ``series`` and without its labels.
 
     Examples
     --------
@@ -41,6 +40,7 @@ def smooth(series: ArrayLike, width: float, axis: int = 0) -> Array:
     time = named_axis(series, "time")
     if time not in (None, axis % values.ndim):
         raise ValueError(f"The time axis of series is {time}, so pass axis={time}.")
+    read_times(axis_labels(series, values.ndim)[axis], "series", either_way=True)
     if width > 0 and values.size:
         values = convolve(values, np.exp(log_gain(values.shape[-1], width)))
     return np.moveaxis(values, -1, axis)

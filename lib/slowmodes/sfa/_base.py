@@ -240,7 +240,7 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TakesSeveral):
                 f"X varies in {solution.n_directions} directions but has only "
                 f"{moments.count:.0f} pairs of samples, so the features and "
                 "eigenvalues reflect its shape alone. Time must run along the rows. "
-                "If it does, use more rows, fewer columns, or shrinkage.",
+                "If it does, use more rows or fewer columns.",
                 FreeResponseWarning,
                 stacklevel=3,
             )

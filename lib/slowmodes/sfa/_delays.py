@@ -8,7 +8,7 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils.validation import check_is_fitted
 
 from slowmodes._checks import fits_in_memory, integer
-from slowmodes._input import is_several, read_table, read_trajectories
+from slowmodes._input import is_several, read_table, read_times, read_trajectories
 from slowmodes.sfa._sklearn import TakesSeveral, check_columns, note_columns
 
 
@@ -17,7 +17,7 @@ class Delays(OneToOneFeatureMixin, TakesSeveral):
 
     Row i of the output holds the samples ``t, t - 1, ..., t - n_delays + 1`` for
     ``t = i + n_delays - 1``, so T rows become ``T - n_delays + 1``. Sparse input
-    stays sparse, and a DataFrame stays a DataFrame, indexed by the newest sample.
+    stays sparse, and a pandas table stays one, indexed by the newest sample.
 
     Parameters
     ----------
@@ -65,6 +65,7 @@ class Delays(OneToOneFeatureMixin, TakesSeveral):
         n, X = integer("n_delays", self.n_delays, 1), _as_column(X)
         x = read_table(X)
         check_columns(self, [x])
+        read_times(x.index, "X")  # in falling times, a delay would look ahead
         if len(x) < n:
             raise ValueError(
                 f"n_delays={n} needs at least {n} samples, but X has {len(x)}. Time "

@@ -13,11 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from slowmodes._input import (
     Table,
+    as_narwhals,
     axis_labels,
+    has_named_axes,
     is_several,
     join_rows,
     read_table,
-    refuse_other_columns,
+    refuse_other_labels,
 )
 from slowmodes.sfa._base import SlowFeatures
 from slowmodes.sfa._sklearn import TakesSeveral, each, split, steps
@@ -72,10 +74,10 @@ class EachTrajectory(TakesSeveral):
         y : array-like, or a list with one for each trajectory, default=None
             Targets, for a transformer that needs them.
         """
-        parts, labels = zip(*map(_with_labels, split(X)))
+        parts, labels = zip(*map(with_labels, split(X)))
         columns = next((c for c in labels if c is not None), None)
         for i, given in enumerate(labels):
-            refuse_other_columns(f"X[{i}]", given, "an earlier one", columns)
+            refuse_other_labels(f"X[{i}]", given, "an earlier one", columns)
         if is_several(X) and y is not None:
             y = np.concatenate(list(y))
         transformer = clone(self.transformer)
@@ -88,17 +90,15 @@ class EachTrajectory(TakesSeveral):
 
     def _transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        x, columns = _with_labels(X)
-        refuse_other_columns("X", columns, "the data seen before", self._columns)
+        x, columns = with_labels(X)
+        refuse_other_labels("X", columns, "the data seen before", self._columns)
         return self.transformer_.transform(x)
 
     @available_if(lambda self: hasattr(self.transformer, "inverse_transform"))
     def inverse_transform(self, X: Any) -> Any:
         """Undo the transformer on each trajectory, if it can be undone."""
         check_is_fitted(self)
-        return each(
-            lambda x: self.transformer_.inverse_transform(_with_labels(x)[0]), X
-        )
+        return each(lambda x: self.transformer_.inverse_transform(with_labels(x)[0]), X)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the names that the transformer gives its output."""
@@ -116,10 +116,10 @@ class EachTrajectory(TakesSeveral):
         return tags
 
 
-def _with_labels(x: Any) -> tuple[Any, Any]:
-    """Return a trajectory as a transformer can take it, and its columns' labels."""
-    if hasattr(x, "dims") or hasattr(x, "ch_names"):  # its axes may be in any order
-        x = read_table(x)
+def with_labels(x: Any) -> tuple[Any, Any]:
+    """Return a trajectory as scikit-learn reads it rightly, and its columns' labels."""
+    if hasattr(x, "dims") or has_named_axes(x) or np.ma.isMaskedArray(x):
+        x = read_table(x)  # scikit-learn would ignore the axes' names, and a mask
     return (x.values, x.columns) if isinstance(x, Table) else (x, axis_labels(x, 2)[1])
 
 
@@ -134,15 +134,19 @@ def _fit(step: Any, parts: tuple[Any, ...], y: Any) -> Any:
             f"Inside a {type(step).__name__}, slow features would join the end of one "
             "trajectory to the start of the next. Make them a step of the pipeline."
         )
-    if not isinstance(step, ColumnTransformer | FunctionTransformer):
-        for x in filter(nw.dependencies.is_into_dataframe, parts):
-            _refuse_clocks(x)
+    for x in parts:
+        check_times(step, x)
     return step.fit(join_rows(list(parts)), y)
 
 
-def _refuse_clocks(table: Any) -> None:
-    """Refuse a column of dates, or rows out of order, before a step hides them."""
-    frame = nw.from_native(table)
-    kept = [c for c, t in frame.schema.items() if t.is_numeric() or t.is_temporal()]
-    if kept:
-        read_table(frame.select(nw.col(kept)).to_native())
+def check_times(step: Any, x: Any) -> None:
+    """Refuse a column of dates, or rows out of order, before ``step`` hides them."""
+    frame = as_narwhals(x)
+    if isinstance(frame, nw.DataFrame):
+        chooses = isinstance(step, ColumnTransformer | FunctionTransformer)
+        types = frame.schema.items()
+        kept = [
+            c for c, t in types if t.is_numeric() or (t.is_temporal() and not chooses)
+        ]
+        if kept:
+            read_table(frame.select(nw.col(kept)).to_native())  # only for its checks

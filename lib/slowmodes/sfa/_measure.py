@@ -3,35 +3,41 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from operator import add
+from threading import main_thread
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
 from slowmodes._blas import one_thread
+from slowmodes.sfa._blocks import ranges
 from slowmodes.sfa._one_hot import counted_moments, is_one_hot
 from slowmodes.sfa._rule import Lags, Moments, lagged_moments
 
 
 def measure(trajectories: list[Any], lags: Lags, n_jobs: int | None) -> Moments:
     """Return the moments of trajectories that are longer than the horizon."""
-    n = min(effective_n_jobs(n_jobs), len(trajectories)) if trajectories[1:] else 1
-    if n > 1:
+    if len(trajectories) > 1 and (n := effective_n_jobs(n_jobs)) > 1:
         by_length = sorted(trajectories, key=lambda x: x.shape[0])
-        jobs = (delayed(measure)(by_length[i::n], lags, 1) for i in range(n))
+        shares = filter(None, (by_length[i::n] for i in range(n)))
+        jobs = (delayed(measure)(share, lags, 1) for share in shares)
         return reduce(add, Parallel(n_jobs, prefer="threads")(jobs))
-
-    # BLAS splits the products of a narrow block at a loss. On long data its threads
-    # gain more, up to twice, if each takes a part of the start times.
     width, H = trajectories[0].shape[1], lags.horizon
     long = all(isinstance(x, np.ndarray) and x[H:].size > 2**19 for x in trajectories)
-    with one_thread(width <= 1000 if long else 16 <= width <= 100) as n_threads:
-        if (n := min(n_threads, 4) if long else 1) == 1:
-            return _moments(trajectories, lags)
-        cuts = [(x, np.arange(n + 1) * (len(x) - H) // n) for x in trajectories]
-        parts = [[x[at[i] : at[i + 1] + H] for x, at in cuts] for i in range(n)]
-        with ThreadPoolExecutor(n) as pool:
-            return reduce(add, pool.map(_moments, parts, [lags] * n))
+    if long and width <= 1000 and main_thread().is_alive():  # else no pool can start
+        return _in_threads(trajectories, lags)
+    with one_thread(16 <= width <= 100):  # BLAS would split these blocks, at a loss
+        return _moments(trajectories, lags)
+
+
+def _in_threads(trajectories: list[Any], lags: Lags) -> Moments:
+    """Give BLAS's threads a part of the rows each, which is up to twice as fast."""
+    H, parts = lags.horizon, []
+    with one_thread() as n_threads, ThreadPoolExecutor(n := min(n_threads, 4)) as pool:
+        for x in trajectories:  # no part is so long that Ctrl-C would have to wait
+            rows = min((len(x) - H) // n + 1, max(2**24 // x.shape[1], 8 * H))
+            parts += [[x[start : stop + H]] for start, stop in ranges(len(x) - H, rows)]
+        return reduce(add, pool.map(_moments, parts, [lags] * len(parts)))
 
 
 @np.errstate(all="ignore")  # gaps and overflow show in the result

@@ -12,7 +12,7 @@ from slowmodes._input import (
     Table,
     is_several,
     read_trajectories,
-    refuse_other_columns,
+    refuse_other_labels,
 )
 
 
@@ -88,7 +88,7 @@ def note_columns(estimator: Any, tables: list[Table]) -> None:
 def check_columns(estimator: Any, tables: list[Table]) -> None:
     """Compare the columns with the record. Without labels they go by position."""
     x = next((x for x in tables if x.columns), tables[0])
-    refuse_other_columns(x.name, x.columns, "the data seen before", estimator._columns)
+    refuse_other_labels(x.name, x.columns, "the data seen before", estimator._columns)
     if x.width != estimator.n_features_in_ or (estimator._columns and not x.columns):
         validate_data(estimator, x.values, reset=False, skip_check_array=True)
 

@@ -84,10 +84,10 @@ def _slowest(
         )
     if shrinkage:
         ridge = shrinkage * (basis.T * abs(covariance.diagonal())) @ basis
-        span = _shrunk_span(basis.T @ change @ basis, ridge, white_change, k)
+        span, rank = _shrunk_span(basis.T @ change @ basis, ridge, white_change, k)
         basis, means = basis @ span, means @ span
     rotation = np.linalg.eigh(basis.T @ change @ basis)[1][:, :k]
-    return basis @ rotation, means @ rotation, len(means)
+    return basis @ rotation, means @ rotation, rank
 
 
 def _few_slowest(covariance: Array, change: Array, k: Any) -> Any:
@@ -119,18 +119,19 @@ def _whiten(covariance: Array, mean: Array) -> tuple[Array, Array]:
 
 def _shrunk_span(
     change: Array, ridge: Array, white_change: float, k: int | None
-) -> Array:
+) -> tuple[Array, int]:
     """Return the span of the k features that stay slowest when white noise is added.
 
     The data are white in these coordinates, and the noise has covariance ``ridge``. It
     adds to the change too, or else the faintest directions would seem the slowest.
-    Directions in which it outweighs the data are left out, unless k needs them.
+    Directions in which it outweighs the data are left out, unless k needs them. The
+    number of the others is returned too.
     """
     levels, axes = np.linalg.eigh(ridge)
     n_kept = max((levels < 1).sum(), k or 1)
     noise, axes = np.diag(levels[:n_kept]), axes[:, :n_kept]
     noisy = axes.T @ change @ axes + white_change * noise, np.eye(n_kept) + noise
-    return axes @ np.linalg.qr(linalg.eigh(*noisy)[1][:, :k]).Q
+    return axes @ np.linalg.qr(linalg.eigh(*noisy)[1][:, :k]).Q, n_kept
 
 
 def _signs(weights: Array) -> Array:

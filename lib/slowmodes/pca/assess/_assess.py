@@ -83,5 +83,5 @@ def assess(
         smoothing = number("smoothing", smoothing)
     elif smoothing != "auto":
         raise ValueError(f'smoothing must be a number or "auto", got {smoothing!r}.')
-    recording = read_recording(trials, conditions, groups)
+    recording = read_recording(trials, conditions, groups, n_components)
     return Report(recording, n_components, smoothing, rng, progress)

@@ -7,14 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from slowmodes._report_plot import FACTORS, in_report_style, report_figure
+from slowmodes._report_plot import FACTORS, report_figure, report_style
 from slowmodes._style import COLORS
 
 if TYPE_CHECKING:
     from slowmodes.pca import Report
 
 
-@in_report_style
+@report_style()
 def plot_report(report: "Report") -> Figure:
     """Return a row of panels for each mode: trajectory, loadings and forecast."""
     names = [] if report.conditions is None else [*map(str, report.conditions)]
@@ -43,7 +43,7 @@ def plot_report(report: "Report") -> Figure:
             shown = channels[:: (len(channels) + 11) // 12]
             ax.set_xticks(shown, [str(report.channels[i]) for i in shown], rotation=90)
 
-    texts = {
+    xlabels = {
         "Trajectory, 95 % band": "time step"
         if np.array_equal(times, steps)
         else "time",
@@ -53,7 +53,7 @@ def plot_report(report: "Report") -> Figure:
     counts = [n * report.n_trials for n in FACTORS]
     rho = np.array([report.forecast(n).rho.diagonal() for n in counts])
     panels, colors = [trajectories, loadings], COLORS[-1:] if names else COLORS
-    fig = report_figure(report, report.errors.recovered, panels, texts, rho, colors)
+    fig = report_figure(report, report.errors.recovered, panels, xlabels, rho, colors)
     skip = 2 if counts[-1] > 999 else 1
     fig.axes[-1].set_xticks(FACTORS[::skip], map(str, counts[::skip]))
     if names:

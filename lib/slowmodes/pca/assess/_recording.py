@@ -11,6 +11,7 @@ from slowmodes._input import (
     Array,
     Table,
     axis_labels,
+    named_axis,
     positions,
     read_labels,
     read_trials,
@@ -145,41 +146,43 @@ def _too_few(thin: NDArray[np.bool_], labels: Labels, unit: str) -> ValueError:
     )
 
 
-def read_recording(trials: Any, conditions: Any, groups: Any) -> Recording:
+def read_recording(
+    trials: Any, conditions: Any, groups: Any, n_modes: int
+) -> Recording:
     """Read the arguments of :func:`assess`."""
     tables = read_trials(trials)
-    values = stack(tables)
-    count, n_steps, n_channels = values.shape
+    count, n_steps, n_channels = len(tables), max(map(len, tables)), tables[0].width
     if n_steps < 2 and conditions is None:
         raise ValueError(
             "trials must have the shape (trials, time steps, channels) with at least 2 "
-            f"time steps, got {values.shape}. Check the order of the axes."
+            f"time steps, got {count, n_steps, n_channels}. Are the axes in order?"
         )
-    names, condition = None, np.zeros(count, int)
+    names, condition, group = None, np.zeros(count, int), np.arange(count)
     if conditions is not None:
         names, condition = _numbered("conditions", conditions, trials, count)
-    group = (
-        np.arange(count)
-        if groups is None
-        else _numbered("groups", groups, trials, count)[1]
+    if groups is not None:
+        group = _numbered("groups", groups, trials, count)[1]
+    # The copy and its residuals, ten arrays like the means, and the resampled modes.
+    n_rows, per_trial = (
+        (condition.max() + 1) * n_steps,
+        tables[0].values.dtype.itemsize + 4,
+    )
+    fits_in_memory(
+        (per_trial * count * n_steps + 80.0 * n_rows) * n_channels
+        + 2000.0 * min(n_modes, n_rows, n_channels) * (n_rows + n_channels),
+        f"Assessing {count} trials of shape {n_steps, n_channels}",
+        "Use wider time bins or fewer channels.",
     )
     channels = next((x.columns for x in tables if x.columns), list(range(n_channels)))
     labels = Labels(names, _times(tables, n_steps), channels)
-    return Recording(values, condition, group, labels)
+    return Recording(stack(tables), condition, group, labels)
 
 
 def stack(tables: list[Table]) -> Any:
     """Copy the trials into one array, with NaN after the end of the shorter ones."""
-    if not tables:
-        raise ValueError("At least 2 trials are needed, but trials is empty.")
     shape = len(tables), max(map(len, tables)), tables[0].width
     ragged = any(len(x) < shape[1] for x in tables)
     dtype = np.result_type(*{x.values.dtype for x in tables}, *[np.float32] * ragged)
-    fits_in_memory(  # the copy, the residuals in single precision, and some means
-        shape[1] * shape[2] * ((dtype.itemsize + 4.0) * shape[0] + 80),
-        f"Assessing {shape[0]} trials of shape {shape[1:]}",
-        "Use wider time bins or fewer channels.",
-    )
     values = np.full(shape, np.nan if ragged else 0, dtype)
     for row, table in zip(values, tables):
         row[: len(table)] = dense(table.values)
@@ -202,11 +205,10 @@ def _numbered(
             f"{name} must have one label for each of the {count} trials, "
             f"got {len(labels)}."
         )
-    if (given := axis_labels(value, 1)[0]) is not None:  # a Series, for an xarray
-        for wanted in getattr(trials, "indexes", {}).values():
-            if len(wanted) == count and set(wanted) == set(given):
-                labels = labels[positions(name, given, wanted)]
-                break
+    given = axis_labels(value, 1)[0]
+    wanted = axis_labels(trials, 3)[named_axis(trials, "trial") or 0]
+    if given is not None and wanted is not None:
+        labels = labels[positions(name, given, wanted)]
     try:
         return np.unique(labels, return_inverse=True)
     except TypeError:

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -138,8 +138,9 @@ class Report(Assessment):
         """Compare the trajectories of two conditions.
 
         The test allows for the modes having come from the same trials, and for looking
-        at all times and modes. It does not allow for trying several pairs. If one
-        condition has far fewer trials and another level of noise, it is only rough.
+        at all times and modes. It does not allow for trying several pairs. One
+        condition may be noisier than the other; if it then has only a handful of
+        trials, the p-value can be too small by half.
 
         Parameters
         ----------
@@ -183,23 +184,22 @@ class Report(Assessment):
         ndarray of shape (S, T, K) or (T, K)
             NaN after a trial's end, and at steps at which any channel is missing.
         """
-        several = is_several(trials) or not hasattr(trials, "__len__")
+        several = is_several(trials) or isinstance(trials, Iterator)
         tables = read_trials(trials) if several else [read_table(trials, "trials")]
-        n_channels, given = len(self.channels), tables[0].columns
+        n_channels = len(self.channels)
         if tables[0].width != n_channels:
             raise ValueError(
                 f"trials must have the {n_channels} channels that were assessed, along "
                 f"the last axis, but has {tables[0].width}."
             )
-        modes, centre = self.modes, self._model.recording.mean.mean(axis=(0, 1))
+        centre, paths = self._model.recording.mean.mean(axis=(0, 1)), []
         by_position = self.channels == list(range(n_channels))
-        if given and (not by_position or set(given) == set(self.channels)):
-            order = np.argsort(positions("trials", given, self.channels))
-            modes, centre = modes[order], centre[order]
-        paths = np.array([(x - centre) @ modes for x in stack(tables)]) / n_channels
-        for path in paths:
-            path[:] = smooth_recorded(path, self.smoothing)
-        return paths if several else paths[0]
+        for x, given in zip(stack(tables), (table.columns for table in tables)):
+            if given and (not by_position or set(given) == set(self.channels)):
+                x = x[:, positions("trials", given, self.channels)]
+            path = (x - centre) @ self.modes / n_channels
+            paths.append(smooth_recorded(path, self.smoothing))
+        return np.array(paths) if several else paths[0]
 
     def forecast(self, n_trials: int) -> Errors:
         """Estimate the errors of the same experiment with another number of trials.

@@ -7,8 +7,9 @@ from sklearn.base import clone
 
 from slowmodes._checks import Seed, generator
 from slowmodes._input import read_trajectories
+from slowmodes.sfa._each import check_times, with_labels
 from slowmodes.sfa._estimators import LFSFA, SFA, TauSFA
-from slowmodes.sfa._sklearn import steps
+from slowmodes.sfa._sklearn import TakesSeveral, steps
 from slowmodes.sfa.assess._errors import N_COSINES, NO_DECAY, estimate_errors
 from slowmodes.sfa.assess._report import Report
 from slowmodes.sfa.assess._surrogates import Surrogates, preprocess
@@ -73,6 +74,9 @@ def assess(model: Any, X: Any, seed: Seed = 0) -> Report:
             f"got {model!r}. Of a search, pass its best_estimator_."
         )
     rng, model = generator(seed), clone(model)
+    if not isinstance(first := steps(model)[0], TakesSeveral):
+        X = with_labels(X)[0]
+        check_times(first, X)
     Z = preprocess(model, X)
     last = steps(model)[-1].fit(Z)
     lags, k = last._lags(), last.n_components_

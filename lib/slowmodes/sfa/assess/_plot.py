@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from slowmodes._report_plot import FACTORS, in_report_style, report_figure
+from slowmodes._report_plot import FACTORS, report_figure, report_style
 
 if TYPE_CHECKING:
     from slowmodes.sfa.assess._report import Report
 
 
-@in_report_style
+@report_style()
 def plot_report(report: "Report") -> Figure:
     """Return a row of panels for each feature: output, time scale and forecast."""
     # A log axis cannot reach the 0 of white noise, or the infinity of a constant.
@@ -35,10 +35,12 @@ def plot_report(report: "Report") -> Figure:
         ax.xaxis.set(major_formatter="{x:g}", minor_formatter="")
         ax.spines["left"].set_visible(False)
 
-    texts = {
+    xlabels = {
         "Output": "time step",
         "Time scale, 95 % bar": "steps",
         "Forecast": "times as long",
     }
     rho = np.array([report.forecast(n * report.n_steps) for n in FACTORS])
-    return report_figure(report, report.recovered[:12], [output, timescale], texts, rho)
+    return report_figure(
+        report, report.recovered[:12], [output, timescale], xlabels, rho
+    )
