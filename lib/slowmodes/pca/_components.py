@@ -1,8 +1,10 @@
-"""PCA itself, on a stack (D, J, N) of centred recordings with N channels.
+"""PCA itself, on a stack (D, J, N) of D centred recordings of J rows and N channels.
 
 LAPACK is called directly, as ``scipy.linalg`` spends longer on its checks than on a
 small matrix, and NumPy always solves in full and in double precision.
 """
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,31 +18,27 @@ Matrix = NDArray[np.floating]
 
 def leading_modes(stack: Matrix, count: int) -> Array:
     """Return the first right singular vectors of each matrix, (D, N, count)."""
-    grams, n = _grams(stack), min(stack.shape[1:])
-    solve = get_lapack_funcs("syevx", [grams])
-    found = [solve(g.T, range="I", il=n - count + 1, iu=n, lower=1)[1] for g in grams]
-    modes = np.array(found)[..., ::-1]
-    modes = modes if n == stack.shape[2] else stack.mT @ modes
+    modes = np.array([vectors for _, vectors, *_ in _eigenpairs(stack, count, True)])
+    modes = modes if modes.shape[1] == stack.shape[2] else stack.mT @ modes
     # QR normalises, and fills in directions where a matrix has none.
-    return np.linalg.qr(modes.astype(float)).Q
+    return np.linalg.qr(modes[..., ::-1].astype(float)).Q
 
 
 def lanczos_modes(matrix: Array, count: int) -> Array:
-    """A fast path for one large matrix, which noise has given full rank."""
+    """A fast path for one large matrix. It needs full rank, which noise ensures."""
     A = aslinearoperator(matrix / abs(matrix).max())
     start = np.random.default_rng(0).standard_normal(matrix.shape[1])
     return eigsh(A.T @ A, count, which="LA", v0=start, tol=1e-10)[1][:, ::-1]
 
 
-def spectra(stack: Matrix) -> Array:
-    """Return the squared singular values of each matrix, falling."""
-    solve = get_lapack_funcs("syevd", [stack])
-    found = [solve(g.T, compute_v=0, lower=1, overwrite_a=1)[0] for g in _grams(stack)]
+def eigenvalues(stack: Matrix, count: int) -> Array:
+    """Return the largest squared singular values of each matrix, (D, count)."""
+    found = [values[:m] for values, _, m, *_ in _eigenpairs(stack, count, False)]
     return np.array(found, float)[:, ::-1]
 
 
 def top_eigenvalues(stack: Matrix) -> Array:
-    """A fast path to the largest of :func:`spectra`, within 1 %: (tr G⁶⁴)^(1/64)."""
+    """A fast path to the first: (tr G⁶⁴)^(1/64), which is typically 1 % above it."""
     power, top = _grams(stack), np.ones(len(stack))
     for squarings in range(7):
         power = power @ power if squarings else power
@@ -48,6 +46,12 @@ def top_eigenvalues(stack: Matrix) -> Array:
         power /= np.maximum(trace, 1e-36)[:, None, None]
         top *= trace ** (0.5**squarings)
     return top
+
+
+def _eigenpairs(stack: Matrix, count: int, vectors: bool) -> list[Any]:
+    n, solve = min(stack.shape[1:]), get_lapack_funcs("syevx", [stack])
+    wanted = {"range": "I", "il": max(n - count + 1, 1), "iu": n, "compute_v": vectors}
+    return [solve(gram.T, lower=1, **wanted) for gram in _grams(stack)]
 
 
 def _grams(stack: Matrix) -> Matrix:

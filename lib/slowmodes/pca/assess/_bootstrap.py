@@ -14,7 +14,7 @@ import numpy as np
 
 from slowmodes._blas import one_thread
 from slowmodes._input import Array
-from slowmodes.pca._components import Matrix, leading_modes, spectra
+from slowmodes.pca._components import Matrix, eigenvalues, leading_modes
 from slowmodes.pca.assess._noise import Noise
 from slowmodes.pca.assess._ordered_fit import ordered_fit
 from slowmodes.pca.assess._recording import Recording
@@ -133,11 +133,12 @@ class BootstrapModel:
     def _measure_noise(self) -> None:
         """Find the noise's variance along each direction, and the eigenvalues' SDs."""
         left, right = self.left.astype(np.float32), self.right.astype(np.float32)
-        # Whole orthogonal sets of weights give these exactly. With several strata, the
-        # cross terms between them need some 32 draws to average out.
-        rows = self.weights[: max(map(len, self.noise.strata)) - 1]
-        if len(self.noise.strata) > 1:
-            rows = self.weights[: len(rows) * max(32 // len(rows), 1)]
+        # One orthogonal set of weights gives these exactly. If it is long, or there are
+        # cross terms between strata to average out, some 32 draws serve.
+        size = min(max(map(len, self.noise.strata)) - 1, 32)
+        rows = self.weights[
+            : size if len(self.noise.strata) == 1 else 32 // size * size
+        ]
         sums = np.zeros((4, len(self.observed)))
         for noise in self.noise.draws(rows):
             by_time, by_channel = noise @ right, left.T @ noise
@@ -162,7 +163,7 @@ class BootstrapModel:
         """Measure how noise inflates a first guess, and subtract that."""
         strengths, signal = self._start, self.signal(self._start)
         simulated = [
-            spectra(signal + sign * noise)
+            eigenvalues(signal + sign * noise, min(signal.shape))
             for noise in self.noise.draws(self.weights[: len(self.weights) // 8])
             for sign in (1, -1)  # antithetic draws, in which the linear terms cancel
         ]

@@ -17,7 +17,7 @@ from slowmodes._reporting import listed
 from slowmodes.pca._components import leading_modes
 from slowmodes.pca.assess._bootstrap import BootstrapModel
 from slowmodes.pca.assess._intervals import ALPHA, pooled_in_time
-from slowmodes.pca.assess._recording import BLOCK
+from slowmodes.pca.assess._noise import BLOCK
 from slowmodes.pca.assess._waves import from_waves, smooth, to_waves
 
 

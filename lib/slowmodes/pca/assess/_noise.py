@@ -12,9 +12,11 @@ from tqdm import tqdm
 
 from slowmodes._input import Array
 from slowmodes.pca._components import Matrix
-from slowmodes.pca.assess._recording import BLOCK, Recording
+from slowmodes.pca.assess._recording import Recording
 from slowmodes.pca.assess._waves import to_waves
 
+#: How many numbers are drawn at once, which bounds the memory of temporaries.
+BLOCK = 2**20
 #: A variance from a few trials is shrunk towards a steadier guess, which counts as this
 #: many degrees of freedom (Smyth 2004): few enough for ten trials to outweigh it.
 PRIOR_FREEDOM = 4

@@ -19,8 +19,6 @@ from slowmodes._input import (
 from slowmodes._reporting import listed
 
 Indices = NDArray[np.intp]
-#: How many numbers are worked on at once, which bounds the memory of temporaries.
-BLOCK = 2**21
 
 
 class Labels(NamedTuple):
@@ -68,13 +66,14 @@ class Recording:
     ) -> Iterator[tuple[Indices, Array, Any]]:
         """Yield condition c's groups, with the sums and counts of their values.
 
-        The sums are of the distances from ``origin``, for a few groups at a time.
+        The sums are of the distances from ``origin``, for as many groups at a time as
+        fit the processor's cache.
         """
         members = np.flatnonzero(self.condition == c)
         pooled = self.grouped and not by_trial
         owners = self.group[members] if pooled else members
         names = np.unique(owners)
-        step = max(BLOCK * len(names) // (len(members) * self.values[0].size or 1), 1)
+        step = max(2**17 * len(names) // (len(members) * self.values[0].size), 1)
         for start in range(0, len(names), step):
             batch = names[start : start + step]
             chosen = (owners >= batch[0]) & (owners <= batch[-1])

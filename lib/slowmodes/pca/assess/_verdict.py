@@ -1,13 +1,12 @@
 """Which modes stand out from the noise, and which are too close to tell apart."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from slowmodes._input import Array
-from slowmodes.pca._components import Matrix, spectra, top_eigenvalues
+from slowmodes.pca._components import Matrix, eigenvalues, top_eigenvalues
 from slowmodes.pca.assess._bootstrap import NEGLIGIBLE, BootstrapModel
 from slowmodes.pca.assess._noise import PRIOR_FREEDOM, moderated
 
@@ -18,18 +17,14 @@ LEVEL = 0.01
 MOST_DRAWS = 512
 
 
-class Verdict(NamedTuple):
-    """The noise level that each recovered mode exceeds, and those modes in clusters.
+def examine(
+    model: BootstrapModel, rng: np.random.Generator
+) -> tuple[list[float], list[list[int]]]:
+    """Test the modes in turn until one fails, as parallel analysis does (Horn 1965).
 
-    The modes of a cluster cannot be told apart. The last may go past those asked for.
+    Return the noise level that each recovered mode exceeds, and those modes in clusters
+    that cannot be told apart. The last may go past the modes asked for.
     """
-
-    ceilings: list[float]
-    clusters: list[list[int]]
-
-
-def examine(model: BootstrapModel, rng: np.random.Generator) -> Verdict:
-    """Test the modes in turn until one fails, as parallel analysis does (Horn 1965)."""
     ceilings: list[float] = []
     clusters: list[list[int]] = []
     ceiling, safe = np.inf, np.inf
@@ -46,7 +41,7 @@ def examine(model: BootstrapModel, rng: np.random.Generator) -> Verdict:
             clusters[-1].append(k)
         else:
             clusters.append([k])
-    return Verdict(ceilings, clusters)
+    return ceilings, clusters
 
 
 def _noise_ceiling(
@@ -57,7 +52,10 @@ def _noise_ceiling(
     Draws until eigenvalue k is three Monte Carlo errors away from it, so that another
     seed gives the same verdict. Also returns it plus those three errors.
     """
-    spectrum = np.vstack([spectra(x) for x in _noise_beyond(model, k, 8, rng)])
+    first = [
+        (eigenvalues(x, 5), np.vdot(x, x)) for x in _noise_beyond(model, k, 8, rng)
+    ]
+    spectrum, total = np.vstack([x for x, _ in first]), sum(x / 8 for _, x in first)
     tops, mean = spectrum[:, 0], spectrum.mean(axis=0)
     if mean[0] <= 0:
         return 0.0, 0.0
@@ -66,7 +64,7 @@ def _noise_ceiling(
     # (Johnstone 2001). Weights of a fixed length miss a part of it.
     freedom, fifth = model.noise.freedom, mean[4] if len(mean) > 4 else 0
     by_spacing = (np.log(mean[0] / fifth) / 3) ** 2 if fifth > 0 else np.inf
-    by_rank = 2 * mean[0] / mean.sum()
+    by_rank = 2 * mean[0] / total
     unseen = min(by_spacing / freedom, by_rank * 3 / (freedom + 2))
     while True:
         logs = np.log(mean[0] * _upper_quantiles(tops / mean[0], unseen, freedom))
