@@ -216,7 +216,7 @@ def test_times_of_every_type_must_be_in_order(times):
 def test_a_table_of_several_recordings_is_not_read_as_one():
     index = pd.MultiIndex.from_product([["a", "b"], [0, 1]], names=["subject", "time"])
     long = pd.DataFrame(X, index)
-    for table in long, long.swaplevel().sort_index():
+    for table in long, long.swaplevel().sort_index(), long.rename_axis([None, None]):
         with pytest.raises(ValueError, match="separate recordings as a list"):
             read_table(table)
     assert_array_equal(values(read_trials([long[:2], long[2:]])), [X[:2], X[2:]])

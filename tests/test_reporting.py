@@ -1,6 +1,6 @@
 import pytest
 
-from slowmodes._reporting import Summary, listed, named
+from slowmodes._reporting import Summary, listed, name_range
 
 ROWS = [["mode", "rho", "verdict"], ["1", "0.012", "a < b"]]
 
@@ -36,5 +36,5 @@ def test_items_are_listed_as_in_a_sentence(items, words):
 
 
 def test_neighbours_are_counted_from_one():
-    assert named("Mode", (1, 2)) == "Modes 2 and 3"
-    assert named("Feature", (0, 1, 2)) == "Features 1 to 3"
+    assert name_range("Mode", (1, 2)) == "Modes 2 and 3"
+    assert name_range("Feature", (0, 1, 2)) == "Features 1 to 3"

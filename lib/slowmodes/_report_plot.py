@@ -39,17 +39,19 @@ def report_figure(
     """
     layout: Any = {"squeeze": False, "sharex": "col", "width_ratios": [1.5, 1.2, 1]}
     fig, axes = subplots(len(recovered), 3, 0.9 + 1.45 * len(recovered), **layout)
-    for k, (found, (*row, ahead)) in enumerate(zip(recovered, axes)):
+    for k, (found, (*row, forecast)) in enumerate(zip(recovered, axes)):
         color = colors[k % len(colors)] if found else "0.45"
         caveat = "\n(mixed)" * (k in report._mixed) if found else "\n(not recovered)"
         row[0].set_ylabel(f"{report._noun.lower()} {k + 1}{caveat}")
         for ax, draw in zip(row, panels):
             draw(ax, k, color)
-        ahead.plot(FACTORS, rho[:, k], "o:" if caveat else "o-", c=color, mfc="white")
-        ahead.plot(1, rho[0, k], "o", color=color)
-        ahead.set(xscale="log", ylabel="error ρ", ylim=(0, None))
-        ahead.set_xticks(FACTORS, map(str, FACTORS))
-        ahead.minorticks_off()
+        forecast.plot(
+            FACTORS, rho[:, k], "o:" if caveat else "o-", c=color, mfc="white"
+        )
+        forecast.plot(1, rho[0, k], "o", color=color)
+        forecast.set(xscale="log", ylabel="error ρ", ylim=(0, None))
+        forecast.set_xticks(FACTORS, map(str, FACTORS))
+        forecast.minorticks_off()
     for column, (title, label) in zip(axes.T, xlabels.items()):
         column[0].set_title(title)
         column[-1].set_xlabel(label)

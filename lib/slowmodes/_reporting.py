@@ -67,7 +67,7 @@ class Subspace(NamedTuple):
 
 
 class Assessment(Summarised):
-    """A report on components, of which some may be mixed or not recovered."""
+    """A report on components, some of them mixed (nearly degenerate) or lost."""
 
     subspaces: list[Subspace]
     _noun: str  # "Mode" or "Feature"
@@ -78,21 +78,21 @@ class Assessment(Summarised):
 
     def _notes_on_mixing(self) -> list[str]:
         return [
-            f"{named(self._noun, group)} are too close to tell apart, so their own "
+            f"{name_range(self._noun, group)} are too close to tell apart, so their own "
             f"errors may be larger. Interpret only the space that they span: rho = "
             f"{rho:.2g}."
             for group, rho in self.subspaces
         ]
 
-    def _vouched_for(self, name: str, count: int | None, real: Any) -> int:
-        """Return how many components to forecast for, or 0 if one is not ``real``."""
-        k = len(real) if count is None else integer(name, count, 1)
-        if k > len(real):
+    def _n_to_forecast(self, name: str, count: int | None, found: Any) -> int:
+        """Return how many components to forecast for, or 0 if one is not ``found``."""
+        k = len(found) if count is None else integer(name, count, 1)
+        if k > len(found):
             raise ValueError(
-                f"{name} must be at most {len(real)}, got {k}. Assess more components."
+                f"{name} must be at most {len(found)}, got {k}. Assess more components."
             )
-        if not real[:k].all():
-            lost = real.argmin()
+        if not found[:k].all():
+            lost = found.argmin()
             advice = f" Pass {name}={lost} to leave it out." if lost else ""
             warnings.warn(
                 f"{self._noun} {lost + 1} is not recovered and may not exist, so no "
@@ -102,7 +102,7 @@ class Assessment(Summarised):
             return 0
         for group in (s.modes for s in self.subspaces if s.modes[0] < k):
             warnings.warn(
-                f"{named(self._noun, group)} are too close to tell apart, so this "
+                f"{name_range(self._noun, group)} are too close to tell apart, so this "
                 "number is a guess. If they are equal, no number separates them.",
                 stacklevel=3,
             )
@@ -120,7 +120,7 @@ def table(
     return rows
 
 
-def named(noun: str, group: Sequence[int]) -> str:
+def name_range(noun: str, group: Sequence[int]) -> str:
     """Name neighbours, counting from 1: ``"Modes 2 and 3"``, ``"Modes 1 to 4"``."""
     link = "and" if len(group) == 2 else "to"
     return f"{noun}s {group[0] + 1} {link} {group[-1] + 1}"

@@ -5,15 +5,13 @@ ambiguous, and dates are not numbers. Labels and axis names are honoured or refu
 Masked and null entries become NaN, which the caller refuses or treats as missing.
 """
 
+from slowmodes._input._axes import has_named_axes, named_axis, read_times
 from slowmodes._input._labels import (
     as_narwhals,
     axis_labels,
     given_labels,
-    has_named_axes,
-    named_axis,
     positions,
     read_labels,
-    read_times,
     refuse_other_labels,
 )
 from slowmodes._input._numbers import (

@@ -9,15 +9,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from slowmodes._input._labels import (
-    axis_labels,
+from slowmodes._input._axes import (
     axis_role,
     has_named_axes,
     is_time,
     read_named_axes,
     read_times,
-    refuse_other_labels,
 )
+from slowmodes._input._labels import axis_labels, refuse_other_labels
 from slowmodes._input._numbers import EPSILON, Array, as_numbers, precision_of
 
 

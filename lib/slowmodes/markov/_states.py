@@ -99,11 +99,8 @@ def read_transitions(P: Any, states: Any) -> tuple[Matrix, np.ndarray]:
             "P must be a square matrix, with a row and a column for each state, got "
             f"shape {matrix.shape}."
         )
-    n, names = (
-        matrix.shape[0],
-        getattr(P, "dims", [getattr(x, "name", "") for x in axes]),
-    )
-    row_name = str(names[0])
+    names = getattr(P, "dims", [getattr(axis, "name", "") for axis in axes])
+    n, row_name = matrix.shape[0], str(names[0])
     if names[0] != names[1] and re.match(_ARRIVAL, row_name.lower()):
         raise ValueError(
             f"The rows of P are named {row_name!r}, but must be the states from which "

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from slowmodes._input import axis_labels, refuse_other_labels
 from slowmodes.notebook._display import (
+    brief,
     building_book,
     one_line,
     publish_directive,
-    short,
 )
 
 # For each relation: the gap that the tolerance is compared with, and its wording.
@@ -126,10 +126,8 @@ def check(
 
     measure, wording = _RELATIONS[relation]
     gap = measure(ours - theirs)
-    outside = gap > allowed
-    holds = {"equal": not outside.any(), "differs": outside.any()}.get(
-        relation, outside.all()
-    )
+    entrywise = gap <= allowed if relation == "equal" else gap > allowed
+    holds = entrywise.any() if relation == "differs" else entrywise.all()
     # Report the entry that decides the matter.
     severity = gap / allowed if allowed.all() else gap - allowed
     decisive = (
@@ -167,7 +165,7 @@ def _entry(index: tuple, shape: tuple, axes: Sequence[str] | Mapping[str, Any]) 
         if values is None:
             words.append(f"{name} {i}")
         elif len(values) == length:
-            words.append(f"{name} = {short([*values][i])}")
+            words.append(f"{name} = {brief([*values][i])}")
         else:
             raise ValueError(f"axis {name} needs {length} values, got {len(values)}.")
     return ", ".join(words)

@@ -45,7 +45,7 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def short(value: Any) -> str:
+def brief(value: Any) -> str:
     """Write the value of a parameter briefly."""
     if isinstance(value, Real) and not isinstance(value, bool):
         whole = isinstance(value, Integral) or float(value).is_integer()
@@ -53,7 +53,7 @@ def short(value: Any) -> str:
     return str(value)
 
 
-def pixels(fig: Figure, dpi: int) -> Image.Image:
+def render(fig: Figure, dpi: int) -> Image.Image:
     """Draw a figure."""
     if not isinstance(fig, Figure):
         raise ValueError(f"Expected a matplotlib Figure to display, got {fig!r}.")
@@ -107,12 +107,12 @@ def show(fig: Figure, caption: str = "", alt: str = "", *, name: str = "") -> No
     name : str
         A label, for links to the figure in the built book.
     """
-    image = pixels(fig, 150)
+    image = render(fig, 150)
     if building_book():
         publish_frames([image], fig.get_figwidth(), caption, alt, name)
         return
     bundle = {"image/png": base64.b64encode(png(image)).decode()}
-    size = {"image/png": {"width": round(100 * fig.get_figwidth())}}
+    size = {"image/png": {"width": round(100 * fig.get_figwidth())}}  # shown at 100 dpi
     publish(bundle | {"text/plain": f"Figure: {one_line(alt)}"}, **size)
     publish_caption(caption)
 

@@ -16,14 +16,14 @@ from PIL import Image
 
 from slowmodes._blas import one_thread
 from slowmodes.notebook._display import (
+    brief,
     building_book,
     one_line,
-    pixels,
     png,
     publish,
     publish_caption,
     publish_frames,
-    short,
+    render,
 )
 
 DPI = 110
@@ -72,7 +72,7 @@ def explore(
     controls: list[dict[str, Any]] = [
         {
             "label": (labels or {}).get(name, name),
-            "values": [short(option) for option in options],
+            "values": [brief(option) for option in options],
             "start": _start(draw, name, options),
         }
         for name, options in values.items()
@@ -115,25 +115,25 @@ class _Frames:
             or fig.subfigs
             or not fig.get_constrained_layout()
         ):
-            return pixels(fig, DPI)
-        outline = _outline(fig)
-        if outline in self.layouts:
+            return render(fig, DPI)
+        key = _layout_key(fig)
+        if key in self.layouts:
             engine = fig.get_layout_engine()
             fig.set_layout_engine("none")
-            for ax, box in zip(fig.axes, self.layouts[outline]):
+            for ax, box in zip(fig.axes, self.layouts[key]):
                 ax.set_position(box)
                 ax.set_in_layout(True)
-            image = pixels(fig, DPI)
+            image = render(fig, DPI)
             rgb = np.asarray(image)
-            if min(rgb[[0, -1]].min(), rgb[:, [0, -1]].min()) == 255:  # a clear margin
+            if min(rgb[[0, -1]].min(), rgb[:, [0, -1]].min()) == 255:  # nothing cut off
                 return image
             fig.set_layout_engine(engine)
-        image = pixels(fig, DPI)
-        self.layouts[outline] = [ax.get_position(original=True) for ax in fig.axes]
+        image = render(fig, DPI)
+        self.layouts[key] = [ax.get_position(original=True) for ax in fig.axes]
         return image
 
 
-def _outline(fig: Figure) -> tuple:
+def _layout_key(fig: Figure) -> tuple:
     """What a layout makes room for: the panels, and the lines of text around them."""
     texts = [fig.get_suptitle(), fig.get_supxlabel(), fig.get_supylabel()]
     for ax in fig.axes:
@@ -142,7 +142,7 @@ def _outline(fig: Figure) -> tuple:
 
 
 @contextmanager
-def _no_collections() -> Iterator[None]:
+def _gc_paused() -> Iterator[None]:
     """Put off garbage collection until a frame is sent.
 
     A figure that survives a collection counts towards a full one, which takes longer
@@ -173,7 +173,7 @@ def _widgets(frames: _Frames, first: Image.Image, controls: list[dict]) -> Any:
     picture = ipywidgets.Image(value=png(first), layout={"width": "max-content"})
     box = ipywidgets.VBox([*sliders, picture])
 
-    @_no_collections()
+    @_gc_paused()
     @one_thread()
     def redraw(_change: Any) -> None:
         try:
@@ -195,10 +195,10 @@ def _start(draw: Callable[..., Figure], name: str, options: list) -> int:
     argument = inspect.signature(draw).parameters.get(name)
     if argument is None or argument.default is argument.empty:
         return 0
-    texts = [short(option) for option in options]
-    if short(argument.default) not in texts:
+    texts = [brief(option) for option in options]
+    if brief(argument.default) not in texts:
         raise ValueError(
             f"The default {name}={argument.default!r} is not one of the slider's "
             f"values: {', '.join(texts)}."
         )
-    return texts.index(short(argument.default))
+    return texts.index(brief(argument.default))

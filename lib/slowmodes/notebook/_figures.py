@@ -83,8 +83,9 @@ def fields(
         peaks = np.nanmax(np.abs(maps), axis=(2, 3), keepdims=True)
         maps /= np.where(peaks > 0, peaks, 1)
     rows, columns, height, width = maps.shape
+    # In inches: room for the colour bar, for gaps, and for each row of titles.
     panel = min((WIDTH - 1.5) / columns * height / width, 2.6)
-    titled_rows = -(-len(titles) // columns)
+    titled_rows = np.ceil(len(titles) / columns)
     inches = max(rows * (panel + 0.12) + 0.24 * titled_rows + 0.1, 1.7)
     fig, axes = subplots(rows, columns, inches, squeeze=False)
     top = top or np.nanmax(np.abs(maps))

@@ -8,7 +8,7 @@ from scipy import special
 
 from slowmodes._input import read_array
 
-#: The chance that a check of a true claim fails.
+#: The chance that a check of a true claim fails: its family-wise error rate.
 FALSE_ALARM = 1e-4
 
 

@@ -11,7 +11,12 @@ from slowmodes._checks import check_n_jobs, fits_in_memory, integer, number
 from slowmodes._input import Array, Table, positions, read_table, read_trajectories
 from slowmodes.sfa._blocks import project
 from slowmodes.sfa._rule import Lags
-from slowmodes.sfa._sklearn import TakesSeveral, check_columns, each, note_columns
+from slowmodes.sfa._sklearn import (
+    TakesSeveral,
+    check_columns,
+    map_trajectories,
+    record_columns,
+)
 from slowmodes.sfa._solver import RankError
 from slowmodes.sfa._stream import Stream
 
@@ -82,7 +87,7 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TakesSeveral):
         stream = _start(lags, tables, self.n_jobs)
         self._solve(stream, *settings)
         self._stream, self._streaming = stream, False
-        note_columns(self, tables)
+        record_columns(self, tables)
         return self
 
     def partial_fit(self, X: Any, y: Any = None, *, continues: bool = False) -> Self:
@@ -123,7 +128,7 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TakesSeveral):
             )
         self._stream = stream.extended(tables, continues, self.n_jobs)
         if not (started and self._columns):
-            note_columns(self, tables)
+            record_columns(self, tables)
         self._streaming = True
         self._forget_results()
         return self
@@ -148,7 +153,7 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TakesSeveral):
         ndarray of shape (n_samples, n_features), or a list of them
             The data, exactly so if no component was left out.
         """
-        return each(self._reconstruct, X)
+        return map_trajectories(self._reconstruct, X)
 
     def score(self, X: Any, y: Any = None) -> float:
         r"""Return minus the mean :math:`\Delta` of the features on ``X``.

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from slowmodes._checks import fits_in_memory, integer
 from slowmodes._input import is_several, read_table, read_times, read_trajectories
-from slowmodes.sfa._sklearn import TakesSeveral, check_columns, note_columns
+from slowmodes.sfa._sklearn import TakesSeveral, check_columns, record_columns
 
 
 class Delays(OneToOneFeatureMixin, TakesSeveral):
@@ -57,7 +57,7 @@ class Delays(OneToOneFeatureMixin, TakesSeveral):
         tables = read_trajectories(_as_column(X))
         for x in tables:
             x.refuse_gaps()
-        note_columns(self, tables)
+        record_columns(self, tables)
         return self
 
     def _transform(self, X: Any) -> Any:

@@ -22,7 +22,7 @@ from slowmodes._input import (
     refuse_other_labels,
 )
 from slowmodes.sfa._base import SlowFeatures
-from slowmodes.sfa._sklearn import TakesSeveral, each, split, steps
+from slowmodes.sfa._sklearn import TakesSeveral, map_trajectories, pipeline_steps, split
 
 
 class EachTrajectory(TakesSeveral):
@@ -81,7 +81,9 @@ class EachTrajectory(TakesSeveral):
         if is_several(X) and y is not None:
             y = np.concatenate(list(y))
         transformer = clone(self.transformer)
-        inner = steps(transformer)  # one at a time, so that no delay joins two runs
+        inner = pipeline_steps(
+            transformer
+        )  # one at a time, so that no delay joins two runs
         for step in inner:
             _fit(step, parts, y)
             parts = parts if step is inner[-1] else tuple(map(step.transform, parts))
@@ -98,7 +100,9 @@ class EachTrajectory(TakesSeveral):
     def inverse_transform(self, X: Any) -> Any:
         """Undo the transformer on each trajectory, if it can be undone."""
         check_is_fitted(self)
-        return each(lambda x: self.transformer_.inverse_transform(with_labels(x)[0]), X)
+        return map_trajectories(
+            lambda x: self.transformer_.inverse_transform(with_labels(x)[0]), X
+        )
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the names that the transformer gives its output."""
@@ -119,7 +123,7 @@ class EachTrajectory(TakesSeveral):
 def with_labels(x: Any) -> tuple[Any, Any]:
     """Return a trajectory as scikit-learn reads it rightly, and its columns' labels."""
     if hasattr(x, "dims") or has_named_axes(x) or np.ma.isMaskedArray(x):
-        x = read_table(x)  # scikit-learn would ignore the axes' names, and a mask
+        x = read_table(x)  # it would ignore a mask, and the axes of xarray and MNE
     return (x.values, x.columns) if isinstance(x, Table) else (x, axis_labels(x, 2)[1])
 
 

@@ -17,7 +17,7 @@ from slowmodes._input import (
 
 
 class _TakesOne(TransformerMixin, BaseEstimator):
-    """The ``transform`` that ``set_output`` wraps: of a trajectory, and not a list."""
+    """``set_output`` wraps this ``transform``, so a list gives a list of tables."""
 
     _transform: Callable[[Any], Any]
 
@@ -41,7 +41,7 @@ class TakesSeveral(_TakesOne, auto_wrap_output_keys=None):  # type: ignore[call-
         ndarray, or a list of them
             One row per time step. A 3-D array gives a 3-D array.
         """
-        return each(super().transform, X)
+        return map_trajectories(super().transform, X)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Fit to ``X``, then transform it."""
@@ -61,7 +61,7 @@ def split(X: Any) -> list[Any]:
     return list(X) if is_list else read_trajectories(X)
 
 
-def each(function: Callable[[Any], Any], X: Any) -> Any:
+def map_trajectories(function: Callable[[Any], Any], X: Any) -> Any:
     """Apply a function of one trajectory to ``X``, and keep its nesting."""
     if not is_several(X):
         return function(X)
@@ -76,7 +76,7 @@ def each(function: Callable[[Any], Any], X: Any) -> Any:
     return np.stack(results) if stack else results
 
 
-def note_columns(estimator: Any, tables: list[Table]) -> None:
+def record_columns(estimator: Any, tables: list[Table]) -> None:
     """Record the number of the columns, and their labels of whatever type."""
     columns = next((x.columns for x in tables if x.columns), None)
     estimator.n_features_in_, estimator._columns = tables[0].width, columns
@@ -93,8 +93,8 @@ def check_columns(estimator: Any, tables: list[Table]) -> None:
         validate_data(estimator, x.values, reset=False, skip_check_array=True)
 
 
-def steps(model: Any) -> list[Any]:
+def pipeline_steps(model: Any) -> list[Any]:
     """Return the steps of a pipeline, however it is nested, or a bare estimator."""
     if isinstance(model, Pipeline):
-        return [step for _, inner in model.steps for step in steps(inner)]
+        return [step for _, inner in model.steps for step in pipeline_steps(inner)]
     return [] if model in (None, "passthrough") else [model]

@@ -1,4 +1,4 @@
-"""What an estimator keeps of its data, so that more can follow."""
+"""The sufficient statistics of an estimator's data, to which more can be added."""
 
 import warnings
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from slowmodes.sfa._measure import measure
 from slowmodes.sfa._rule import Lags
 from slowmodes.sfa._solver import RankError, Solution, solve
 
-LIMIT = 1e75  # within this and its inverse, products of moments stay in range
+MAX_SIZE = 1e75  # within this and its inverse, products of moments stay in range
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,9 @@ class Stream:
     lags: Lags
     moments: Any = None  # Moments, once there is a pair
     tail: Any = None  # a Table of its last H + 1 rows, or of all if it has no more
-    # Relative rounding errors, of the numbers and of their sums. Pooling rounds the
-    # mean again and again, and BLAS adds a few hundred products at a time.
-    precision: Array | float = 64 * EPSILON
-    sum_error: float = 100 * EPSILON
+    # The relative rounding errors of the numbers and of the sums of their products
+    precision: Array | float = 64 * EPSILON  # as pooling rounds the mean many times
+    sum_error: float = 100 * EPSILON  # as BLAS adds a few hundred terms at a time
 
     def extended(
         self, tables: list[Table], continues: bool = False, n_jobs: int | None = None
@@ -51,7 +50,7 @@ class Stream:
         if pieces := [x for x in pieces if x.shape[0] > H]:
             with np.errstate(all="ignore"):
                 new = measure(pieces, self.lags, n_jobs)
-            if not (in_range := _size(new) < LIMIT).all():
+            if not (in_range := _rms(new) < MAX_SIZE).all():
                 for x in tables:
                     x.refuse_gaps()
                 raise _out_of_range(~in_range, tables[0])
@@ -72,8 +71,8 @@ class Stream:
         # Checked only now, as one chunk of a column may be far smaller than the rest.
         # The last row shows a column whose squares have underflowed.
         last_row = dense(self.tail.values[-1:])[0]
-        size = np.maximum(_size(self.moments), abs(last_row))
-        if (tiny := (size > 0) & (size < 1 / LIMIT)).any():
+        size = np.maximum(_rms(self.moments), abs(last_row))
+        if (tiny := (size > 0) & (size < 1 / MAX_SIZE)).any():
             raise _out_of_range(tiny, self.tail)
         noise, white = self._rounding_noise(), self.lags.white_change()
         return solve(self.moments, noise, k, center, shrinkage, white)
@@ -91,14 +90,16 @@ class Stream:
         """Return the deviation that rounding alone could give each column."""
         mean, covariance = self.moments.mean, self.moments.covariance
         variance = abs(covariance.diagonal())
-        stored = self.precision**2 * (variance + mean**2)
+        quantisation = self.precision**2 * (variance + mean**2)
         # An eigensolver's error grows with the norm of the matrix of correlations.
-        scale = 1 / np.sqrt(variance + stored + LIMIT**-4)  # finite for a zero column
+        scale = 1 / np.sqrt(
+            variance + quantisation + MAX_SIZE**-4
+        )  # finite for a zero column
         norm = np.linalg.norm(covariance * scale * scale[:, None])
-        return np.sqrt(stored + (self.sum_error + 20 * EPSILON * norm) * variance)
+        return np.sqrt(quantisation + (self.sum_error + 20 * EPSILON * norm) * variance)
 
 
-def _size(moments: Any) -> Array:
+def _rms(moments: Any) -> Array:
     return np.hypot(np.sqrt(abs(moments.covariance.diagonal())), moments.mean)
 
 
@@ -106,7 +107,7 @@ def _out_of_range(beyond: np.ndarray, x: Table) -> ValueError:
     j = int(beyond.argmax())
     return ValueError(
         f"Column {x.columns[j] if x.columns else j!r} of X is of a size outside the "
-        f"range of {1 / LIMIT} to {LIMIT}. Rescale it, which changes no feature."
+        f"range {1 / MAX_SIZE} to {MAX_SIZE}. Rescale it, which changes no feature."
     )
 
 

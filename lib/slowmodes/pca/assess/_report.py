@@ -246,7 +246,7 @@ class Report(Assessment):
             is too close to another, as the number then rests on a guess of their gap.
         """
         rho = number("rho", rho, 0, 1, "()")
-        if not (k := self._vouched_for("n_modes", n_modes, self.errors.recovered)):
+        if not (k := self._n_to_forecast("n_modes", n_modes, self.errors.recovered)):
             return math.inf
         # Errors fall roughly as 1 / n, which is a better next try than the midpoint.
         too_few, enough, n = 0, math.inf, self.n_trials

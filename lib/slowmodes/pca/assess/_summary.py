@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from slowmodes._reporting import Summary, listed, named, table
+from slowmodes._reporting import Summary, listed, name_range, table
 from slowmodes.pca.assess._bootstrap import LOUD
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ def _without(report: "Report") -> str:
     angles = np.degrees(np.arccos(np.minimum(cosines, 1)))
     turns = listed([f"{x:.0f}" for x in angles], len(angles))
     rho = listed([f"{x:.2g}" for x in other.errors.rho.diagonal()], len(angles))
-    mixed = [named("mode", s.modes) for s in other.subspaces]
+    mixed = [name_range("mode", s.modes) for s in other.subspaces]
     return (
         f"Leaving {them} out would turn the modes by {turns} degrees, make rho {rho}, "
         f"and leave {_some(other.errors.recovered.sum(), 'mode')} "

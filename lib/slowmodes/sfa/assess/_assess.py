@@ -9,7 +9,7 @@ from slowmodes._checks import Seed, generator
 from slowmodes._input import read_trajectories
 from slowmodes.sfa._each import check_times, with_labels
 from slowmodes.sfa._estimators import LFSFA, SFA, TauSFA
-from slowmodes.sfa._sklearn import TakesSeveral, steps
+from slowmodes.sfa._sklearn import TakesSeveral, pipeline_steps
 from slowmodes.sfa.assess._errors import N_COSINES, NO_DECAY, estimate_errors
 from slowmodes.sfa.assess._report import Report
 from slowmodes.sfa.assess._surrogates import Surrogates, preprocess
@@ -68,17 +68,19 @@ def assess(model: Any, X: Any, seed: Seed = 0) -> Report:
     >>> bool(low < 20 < high)
     True
     """
-    if not any(isinstance(last, SFA | TauSFA | LFSFA) for last in steps(model)[-1:]):
+    if not any(
+        isinstance(last, SFA | TauSFA | LFSFA) for last in pipeline_steps(model)[-1:]
+    ):
         raise ValueError(
             "model must be an SFA, TauSFA or LFSFA, or a pipeline that ends in one, "
             f"got {model!r}. Of a search, pass its best_estimator_."
         )
     rng, model = generator(seed), clone(model)
-    if not isinstance(first := steps(model)[0], TakesSeveral):
+    if not isinstance(first := pipeline_steps(model)[0], TakesSeveral):
         X = with_labels(X)[0]
         check_times(first, X)
     Z = preprocess(model, X)
-    last = steps(model)[-1].fit(Z)
+    last = pipeline_steps(model)[-1].fit(Z)
     lags, k = last._lags(), last.n_components_
     if not lags.white_change():
         raise ValueError(

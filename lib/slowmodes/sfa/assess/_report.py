@@ -8,7 +8,7 @@ import numpy as np
 from slowmodes._checks import integer, number
 from slowmodes._input import Array
 from slowmodes._reporting import Assessment, Subspace, Summary, listed, table
-from slowmodes.sfa._sklearn import steps
+from slowmodes.sfa._sklearn import pipeline_steps
 from slowmodes.sfa._timescales import implied_timescales
 from slowmodes.sfa.assess._errors import Errors
 
@@ -72,7 +72,7 @@ class Report(Assessment):
         long_enough: Any,
         constant: Any,
     ) -> None:
-        k, last = len(constant), steps(model)[-1]
+        k, last = len(constant), pipeline_steps(model)[-1]
         self.model, self.n_steps = model, sum(run.shape[0] for run in runs)
         self.slower_than_chance, self.long_enough = slower_than_chance, long_enough
         self.recovered = slower_than_chance & long_enough
@@ -144,7 +144,7 @@ class Report(Assessment):
             is too close to another, as the number then rests on a guess of their gap.
         """
         rho, real = number("rho", rho, 0, 1, "()"), self.recovered | self._constant
-        if not (k := self._vouched_for("n_components", n_components, real)):
+        if not (k := self._n_to_forecast("n_components", n_components, real)):
             return math.inf
         allowed = math.expm1(-2 * math.log1p(-rho))  # the leakage that gives rho
         slowest = self.timescales[:k][self.recovered[:k]].max(initial=1)
@@ -162,7 +162,7 @@ class Report(Assessment):
         return plot_report(self)
 
     def _summary(self) -> Summary:
-        last = steps(self.model)[-1]
+        last = pipeline_steps(self.model)[-1]
         pieces = f" in {self._n_runs:,} trajectories" * (self._n_runs > 1)
         width = f"{last.n_features_in_:,} column" + "s" * (last.n_features_in_ > 1)
         title = f"{last!r} of {self.n_steps:,} steps{pieces}, {width}"

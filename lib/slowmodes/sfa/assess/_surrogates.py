@@ -17,7 +17,7 @@ from slowmodes._input import (
     read_trajectories,
 )
 from slowmodes.sfa._blocks import BLOCK
-from slowmodes.sfa._sklearn import steps
+from slowmodes.sfa._sklearn import pipeline_steps
 from slowmodes.sfa._solver import RankError
 from slowmodes.sfa._stream import Stream
 from slowmodes.sfa.assess._errors import NO_DECAY
@@ -33,7 +33,11 @@ class Surrogates:
         self, model: Any, X: Any, runs: list[Any], rng: np.random.Generator
     ) -> None:
         """``runs`` is what the model's last step used of ``X``."""
-        self.last, self.rng, self.several = steps(model)[-1], rng, is_several(X)
+        self.last, self.rng, self.several = (
+            pipeline_steps(model)[-1],
+            rng,
+            is_several(X),
+        )
         self.is_bare, self.lags = self.last is model, self.last._lags()
         self.model = model if self.is_bare else clone(model)
         parts = _parts(X, as_given=not self.is_bare)
@@ -93,7 +97,7 @@ class Surrogates:
 
 def preprocess(model: Any, X: Any) -> Any:
     """Fit all steps but the last, in place, and return what the last would be given."""
-    for step in steps(model)[:-1]:
+    for step in pipeline_steps(model)[:-1]:
         X = step.fit_transform(X)
     return X
 
