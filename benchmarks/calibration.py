@@ -136,7 +136,8 @@ def coverage(recordings: Recordings, runs: int = 100) -> Iterator[Row]:
 def difference(recordings: Recordings, runs: int = 60) -> Iterator[Row]:
     """False alarms when one pool of trials, or groups, is split at random in two.
 
-    Where a recording has conditions, also how often the band of two holds the truth.
+    Then again, with the noise of one half doubled. Where a recording has conditions,
+    also how often the band of two holds the truth.
     """
     for p, size, rng, row in settings(list(recordings.values())):
         pool = p._replace(condition=0 * p.condition)
@@ -176,7 +177,12 @@ def difference(recordings: Recordings, runs: int = 60) -> Iterator[Row]:
                 inside = np.all(abs(d.estimate - signs * (a - b)) <= d.margin)
                 found.append([bool(inside), d.p_value <= 0.05])
             row |= dict(zip(["band_covers", "detected"], np.mean(found, axis=0)))
-        yield row
+        mean = np.nanmean(p.trials, axis=0)
+        unequal = both._replace(trials=np.concatenate([p.trials, 2 * p.trials - mean]))
+        null = [
+            unequal.experiment(size, rng).assess().difference(0, 1) for _ in range(runs)
+        ]
+        yield row | {"false_alarms_unequal": np.mean([d.p_value <= 0.05 for d in null])}
 
 
 def smoothing(recordings: Recordings, runs: int = 30) -> Iterator[Row]:

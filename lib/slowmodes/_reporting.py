@@ -67,7 +67,7 @@ class Subspace(NamedTuple):
 
 
 class Assessment(Summarised):
-    """A report on components, some of them mixed (nearly degenerate) or lost."""
+    """A report on components, which may be mixed (nearly degenerate)."""
 
     subspaces: list[Subspace]
     _noun: str  # "Mode" or "Feature"
@@ -78,9 +78,9 @@ class Assessment(Summarised):
 
     def _notes_on_mixing(self) -> list[str]:
         return [
-            f"{name_range(self._noun, group)} are too close to tell apart, so their own "
-            f"errors may be larger. Interpret only the space that they span: rho = "
-            f"{rho:.2g}."
+            f"{name_range(self._noun, group)} are too close to tell apart, so their "
+            "own errors may be larger. Interpret only the space that they span: "
+            f"rho = {rho:.2g}."
             for group, rho in self.subspaces
         ]
 

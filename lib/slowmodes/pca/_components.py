@@ -39,13 +39,13 @@ def eigenvalues(stack: Matrix, count: int) -> Array:
 
 def top_eigenvalues(stack: Matrix) -> Array:
     """A fast path to the first: (tr G⁶⁴)^(1/64), which is typically 1 % above it."""
-    power, top = _grams(stack), np.ones(len(stack))
-    for squarings in range(7):
-        power = power @ power if squarings else power
+    power, top = stack, np.ones(len(stack))
+    for squarings in range(6):
+        power = _grams(power)
         trace = np.einsum("bii->b", power)
         power /= np.maximum(trace, 1e-36)[:, None, None]
         top *= trace ** (0.5**squarings)
-    return top
+    return top * np.einsum("bij,bij->b", power, power) ** (1 / 64)
 
 
 def _eigenpairs(stack: Matrix, count: int, vectors: bool) -> list[Any]:

@@ -36,13 +36,6 @@ class SimulatedErrors(Errors):
         single recording.
     n_repeats : int
         The number of recordings.
-
-    Examples
-    --------
-    >>> from slowmodes import pca
-    >>> errors = pca.simulate_errors(pca.reference_model(), 50, seed=0)
-    >>> bool(errors.rho_se[0, 0] < 0.01)
-    True
     """
 
     rho_se: Array

@@ -1,6 +1,7 @@
 """What the three estimators share: everything but their lags."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -38,14 +39,15 @@ class Result:
         return vars(model)[self.name]
 
 
+@dataclass(eq=False, repr=False)
 class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TakesSeveral):
     """Pool lagged moments, solve for the slowest features, and project on them."""
 
-    n_components: int | None
-    center: bool
-    shrinkage: float
-    n_jobs: int | None
-    _columns: list[Any] | None
+    n_components: int | None = None
+    _: KW_ONLY
+    center: bool = True
+    shrinkage: float = 0.0
+    n_jobs: int | None = None
 
     eigenvalues_ = Result()
     components_ = Result()

@@ -1,5 +1,6 @@
 """The three estimators, which differ only in the weights that they put on lags."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from slowmodes._checks import integer, number
@@ -9,6 +10,7 @@ from slowmodes.sfa._rule import Lags
 from slowmodes.sfa._timescales import implied_timescales
 
 
+@dataclass(eq=False, repr=False)
 class SFA(SlowFeatures):
     r"""Slow feature analysis: the linear features that change least per step.
 
@@ -101,19 +103,6 @@ class SFA(SlowFeatures):
     True
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        center: bool = True,
-        shrinkage: float = 0.0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.center = center
-        self.shrinkage = shrinkage
-        self.n_jobs = n_jobs
-
     def _lags(self) -> Lags:
         return Lags(1)
 
@@ -127,6 +116,7 @@ class SFA(SlowFeatures):
         return change
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class TauSFA(SlowFeatures):
     r"""The linear features that are most correlated with themselves at one lag.
 
@@ -172,27 +162,14 @@ class TauSFA(SlowFeatures):
     array([ 0.809, -1.   ])
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        lag: int = 1,
-        center: bool = True,
-        shrinkage: float = 0.0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.lag = lag
-        self.center = center
-        self.shrinkage = shrinkage
-        self.n_jobs = n_jobs
-
+    lag: int = 1
     timescales_ = SFA.timescales_
 
     def _lags(self) -> Lags:
         return Lags(integer("lag", self.lag))
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class LFSFA(SlowFeatures):
     r"""The linear features whose discounted autocorrelations have the largest sum.
 
@@ -240,22 +217,8 @@ class LFSFA(SlowFeatures):
     array([1.75, 0.75])
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        gamma: float = 0.9,
-        horizon: int = 100,
-        center: bool = True,
-        shrinkage: float = 0.0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.gamma = gamma
-        self.horizon = horizon
-        self.center = center
-        self.shrinkage = shrinkage
-        self.n_jobs = n_jobs
+    gamma: float = 0.9
+    horizon: int = 100
 
     def _lags(self) -> Lags:
         gamma = number("gamma", self.gamma, 0, 1, "[]")

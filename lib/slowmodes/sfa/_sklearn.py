@@ -28,6 +28,8 @@ class _TakesOne(TransformerMixin, BaseEstimator):
 class TakesSeveral(_TakesOne, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A transformer whose ``_transform`` is applied to each trajectory."""
 
+    _columns: list[Any] | None  # their labels in ``fit``
+
     def transform(self, X: Any) -> Any:
         """Transform one trajectory, or each of several.
 
