@@ -90,8 +90,9 @@ def _fill_walk(
         if tick >= entry & mask:  # u may lie past entry k, so search the cell's others
             k += np.uint64(tick > entry & mask)
             last = guide[state, cell + one] >> shift
-            if k < last:
-                k += np.uint64(
-                    np.searchsorted(sums[first + k : first + last], u, "right")
+            while k < last:  # by bisection
+                middle = (k + last) >> one
+                k, last = (
+                    (middle + one, last) if sums[first + middle] <= u else (k, middle)
                 )
         state = k if columns is None else np.uint64(columns[first + k])
