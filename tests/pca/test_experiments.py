@@ -301,16 +301,31 @@ def test_the_difference_raises_few_false_alarms(rng, design):
     assert all(d.p_value <= 0.05 for d in found if np.any(abs(d.estimate) > d.margin))
 
 
-@pytest.mark.parametrize("sizes", [(10, 10), (5, 30), (30, 5)])
-def test_unequal_noise_neither_makes_nor_hides_a_difference(rng, sizes):
-    labels = np.repeat([0, 1], sizes)
-    sd, signal = np.where(labels, 1, 3)[:, None, None], SIGNAL[::3]
-    reports = (
-        pca.assess(noisy(rng, len(labels), signal, sd), 3, conditions=labels)
-        for _ in range(60)
-    )
+@pytest.mark.parametrize(
+    ("sizes", "levels", "groups"),
+    [
+        ((10, 10), (3, 1), None),
+        ((5, 30), (3, 1), None),
+        ((30, 5), (3, 1), None),
+        ((10, 10), (1, 0), None),
+        ((8, 32), (3, 1), np.r_[0:8, 7:39]),
+        ((20, 80), (2, 1), np.arange(100) % 10),
+    ],
+)
+def test_p_values_are_uniform_whatever_the_noise(rng, sizes, levels, groups):
+    labels, sd = np.repeat([0, 1], sizes), np.repeat(levels, sizes)[:, None, None]
+    data = (noisy(rng, len(labels), SIGNAL[::3], sd) for _ in range(60))
+    reports = (pca.assess(x, 3, conditions=labels, groups=groups) for x in data)
     p_values = [report.difference(0, 1).p_value for report in reports]
     assert stats.kstest(p_values, "uniform").pvalue > 1e-3
+
+
+def test_what_a_subject_shares_cancels_with_unequal_numbers_of_trials(rng):
+    labels, subject = np.repeat([0, 1], [20, 80]), np.arange(100) % 10
+    trials = noisy(rng, 100) + rng.normal(0, 3, (10, T, N))[subject]
+    trials[:20] += 0.5 * SIGNAL
+    report = pca.assess(trials, 1, conditions=labels, groups=subject)
+    assert report.difference(0, 1).p_value < 0.01
 
 
 def test_the_band_finds_a_difference_and_holds_the_truth_throughout(rng):

@@ -1,13 +1,11 @@
 """Whether two conditions differ: a permutation test that repeats the PCA in each draw.
 
 Modes lean towards any difference in the trials that they were fitted to, even one that
-is noise. So the null distribution must refit them. Labels are swapped within groups
-that have both conditions, and shuffled among the others. The statistic is the largest t
-over times and modes (Nichols and Holmes 2002). The two conditions may differ in their
-level of noise, so the residuals are those of weighted least squares.
+is noise. So the null distribution must refit them. The statistic is the largest t over
+times and modes (Nichols and Holmes 2002).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +17,9 @@ from slowmodes.pca.assess._bootstrap import BootstrapModel
 from slowmodes.pca.assess._intervals import ALPHA, pooled_in_time
 from slowmodes.pca.assess._noise import BLOCK
 from slowmodes.pca.assess._waves import from_waves, smooth, to_waves
+
+#: A condition with less than this share of the other's variance has no noise.
+SILENT = 1e-8
 
 
 class Difference(NamedTuple):
@@ -70,15 +71,15 @@ def permutation_test(
 ) -> tuple[float, Array]:
     """Return the p-value, and the size (T, K) that a difference needs for p ≤ 0.05."""
     pool = _Pool(model, *sorted([a, b]))
-    (observed,), (error,) = pool.largest_t(pool.sides[None])
-    step = max(BLOCK // max(pool.rest.size, len(pool.sides) * error.size), 1)
-    null = np.array([observed])
+    (observed,), (error,) = pool.largest_t(pool.difference[None])
+    step = max(BLOCK // max(pool.rest.size, len(pool.parts) * error.size), 1)
+    null, recorded = np.array([observed]), np.r_[np.ones(len(pool.paired)), pool.sides]
     for total in 125, 250, 500, 1000, 2000, 4000:
-        for sides in model.noise.batches(pool.shuffled(total - len(null), rng), step):
-            # With gaps, all that was recorded somewhere may land on one side. A slight
-            # jitter then gives a random contrast there, and changes nothing elsewhere.
-            t = pool.largest_t(sides + rng.normal(0, 0.01, sides.shape))[0]
-            as_recorded = abs(sides @ pool.sides) == len(pool.sides)
+        flips = rng.choice([-1.0, 1.0], (total - len(null), len(pool.paired)))
+        shuffles = rng.permuted(np.tile(pool.sides, (len(flips), 1)), axis=1)
+        for signs in model.noise.batches(np.hstack([flips, shuffles]), step):
+            t = pool.largest_t(pool.relabelled(signs, rng))[0]
+            as_recorded = abs(signs @ recorded) == len(recorded)
             null = np.append(null, np.where(as_recorded, observed, t))
         p_value = np.mean(null >= observed)
         # Stop three Monte Carlo errors from 0.05, but resolve a small p to 0.001.
@@ -90,84 +91,80 @@ def permutation_test(
 
 
 class _Pool:
-    """Two conditions, as each group's ``sums`` of residuals from their common mean.
+    """Two conditions, as their common mean and each group's residual from it.
 
-    ``sides`` is 1 for the rows of a, and -1 for those of b. ``rest`` has the waves of
-    all the means, with the common one in place of these two.
+    A group that has both conditions gives its part of their difference, in ``paired``,
+    whose sign can be flipped. Any other is *lone*, and can change ``sides``: 1 for a,
+    and -1 for b. As one condition may be noisier, a lone group's ``sums`` of residuals
+    are divided by its condition's level of noise, as in weighted least squares.
     """
 
     def __init__(self, model: BootstrapModel, a: int, b: int) -> None:
         self.model, self.pair, recording = model, [a, b], model.recording
-        by_side = [model.noise.groups[c] for c in self.pair]
-        groups, sizes = np.concatenate(by_side), [*map(len, by_side)]
-        self.sides = np.repeat([1.0, -1.0], sizes)
-        order = np.argsort(groups, kind="stable")
-        twice = np.flatnonzero(np.diff(groups[order]) == 0)
-        # The two rows of each group that has both conditions, and the other rows.
-        self.first, self.second = order[twice], order[twice + 1]
-        self.lone = np.setdiff1d(order, [self.first, self.second])
+        n, means = recording.n_trials[self.pair], recording.mean[self.pair]
+        in_a, in_b = (model.noise.groups[c] for c in self.pair)
+        in_both = np.isin(in_a, in_b), np.isin(in_b, in_a)
+        total, own = _noise_levels(
+            [model.noise.parts[c] for c in self.pair], in_both, n
+        )
 
-        # Each mean is the common one plus a multiple of their difference, which is
-        # uncorrelated with the common one if that weighs them by their precisions.
-        n, sd = recording.n_trials[self.pair], self._noise_levels()[:, None, None]
-        precision = n / sd**2
-        self.slopes = np.array([precision[1], -precision[0]]) / precision.sum(axis=0)
+        # Each mean is the common one plus a multiple of their difference, chosen so
+        # that these two are uncorrelated. ``rest`` has the waves of all the means, with
+        # the common one in place of a and b.
+        self.difference = means[0] - means[1]
+        self.slopes = own / n / np.sum(own / n, axis=0) * [[[1]], [[-1]]]
         self.rest = model.signal(model.observed).reshape(model.noise.shape)
-        difference = recording.mean[a] - recording.mean[b]
-        self.rest[self.pair] -= self._waves(self.slopes * difference)
+        self.rest[self.pair] -= self._waves(self.slopes * self.difference)
+        common = means[0] - self.slopes[0] * self.difference
 
-        if len(twice):  # scaled apart, what a pair shares would no longer cancel
-            sd, precision = np.ones_like(sd), n
-        self.precision, self.variance = precision.sum(0), np.sum(1 / precision, 0)
-        self.inverse_sd = np.repeat(1 / sd, sizes)
-        common = np.average(recording.mean[self.pair], 0, precision)
-        batches = [x for c in self.pair for x in recording.totals(c, common)]
-        _, sums, counts = zip(*batches)
-        size = np.broadcast_shapes(*(x.shape[1:] for x in counts))
-        self.counts = np.vstack([np.broadcast_to(x, (len(x), *size)) for x in counts])
-        self.sums = np.vstack(sums) * self.inverse_sd[:, None, None]
+        batches = [x[1:] for c in self.pair for x in recording.totals(c, common)]
+        size = np.broadcast_shapes(*(x.shape[1:] for _, x in batches))
+        counts = np.vstack([np.broadcast_to(x, (len(x), *size)) for _, x in batches])
+        sums, lone = np.vstack([x for x, _ in batches]), ~np.concatenate(in_both)
+        first, second = np.split(sums[~lone], 2)
+        self.paired = first / n[0] - second / n[1]
+        side = np.repeat([0, 1], [len(in_a), len(in_b)])[lone]
+        self.sides, self.sd = 1.0 - 2 * side, np.sqrt(total[side])
+        self.sums = sums[lone] / self.sd
+        self.counts = counts[lone] * (total[side] > SILENT)
+        by_side = np.tensordot(np.eye(2)[:, side], self.counts, 1)
+        self.variance = np.sum(
+            by_side * total / n**2, axis=0
+        )  # of the lone groups' part
+        self.precision = np.sum(n / total, axis=0)
 
         # Independent parts whose squares sum to the difference's variance, whatever the
         # labels. A difference d adds d² / freedom to that sum.
-        paired = self.sums[self.first] / n[0] - self.sums[self.second] / n[1]
-        lone = self.sums[self.lone] * np.sqrt(self.variance / (n.sum(axis=0) - 1))
-        self.parts = self._waves(np.vstack([paired, lone])).astype(model.dtype)
+        free = by_side.sum(axis=0) * (1 - 1 / n.sum(axis=0)) + 1e-30
+        parts = np.vstack([self.paired, self.sums * np.sqrt(self.variance / free)])
+        self.parts = self._waves(parts).astype(model.dtype)
         n_groups = recording.n_groups[self.pair].mean(axis=2, keepdims=True)
         self.profile = smooth(np.sum(1 / n_groups, axis=0), model.width)
-        independent = n_groups.sum(axis=0) * len(self.parts) / len(self.sides)
-        self.freedom = smooth(independent - (len(lone) > 0), model.width)
+        independent = n_groups.sum(axis=0) * len(parts) / len(sums)
+        self.freedom = smooth(independent - lone.any(), model.width)
 
-    def _noise_levels(self) -> Array:
-        """Return the relative deviations of one trial, without what pairs share."""
-        noise, n = self.model.noise, self.model.recording.n_trials[self.pair]
-        parts = np.vstack([noise.parts[c] for c in self.pair])
-        energy = np.einsum("gji,gji->g", parts, parts, dtype=float)
-        shared = np.vdot(parts[self.first], parts[self.second])
-        own = np.bincount(self.sides < 0, energy) - shared
-        variance = own / np.mean(1 / n, axis=(1, 2))
-        return np.sqrt(np.maximum(variance / (variance.max() or 1), 1e-6))
+    def relabelled(self, signs: Any, rng: np.random.Generator) -> Array:
+        """Return the difference for rows of the pairs' signs and the others' sides."""
+        flips, sides = np.split(signs, [len(self.paired)], axis=1)
+        # With gaps, all that was recorded somewhere may land on one side. A slight
+        # jitter then gives a random contrast there, and changes nothing elsewhere.
+        sides = sides + rng.normal(0, 0.01, sides.shape)
+        # The contrast is scaled to the variance of the recorded one.
+        along_mean = np.tensordot(sides, self.counts / self.sd, 1)
+        squares = (
+            np.tensordot(sides**2, self.counts, 1) - along_mean**2 / self.precision
+        )
+        contrast = np.tensordot(sides, self.sums, 1)
+        contrast *= np.sqrt(self.variance / (squares + 1e-30))
+        return contrast + np.tensordot(flips, self.paired, 1)
 
-    def shuffled(self, n_draws: int, rng: np.random.Generator) -> Array:
-        """Draw rows like ``sides``."""
-        sides = np.tile(self.sides, (n_draws, 1))
-        sides[:, self.lone] = rng.permuted(sides[:, self.lone], axis=1)
-        sides[:, self.first] = rng.choice([-1, 1], (n_draws, len(self.first)))
-        sides[:, self.second] = -sides[:, self.first]
-        return sides
-
-    def largest_t(self, sides: Array) -> tuple[Array, Array]:
-        """Return the statistic for each row of ``sides``, and its standard errors."""
-        # The difference of the two sides' means, scaled so that its variance is that of
-        # the recorded difference, however the gaps fall.
-        total = np.tensordot(sides * self.inverse_sd, self.counts, 1)
-        squares = np.tensordot(sides**2, self.counts, 1)
-        scale = np.sqrt(self.variance / (squares - total**2 / self.precision))
-        difference = np.tensordot(sides, self.sums, 1) * scale
+    def largest_t(self, difference: Array) -> tuple[Array, Array]:
+        """Return the statistic of each of a stack of differences, and its errors."""
         shifts = self._waves(difference[:, None] * self.slopes).astype(self.rest.dtype)
-        means = np.repeat(self.rest[None], len(sides), axis=0)
+        means = np.repeat(self.rest[None], len(shifts), axis=0)
         means[:, self.pair] += shifts
         means[:, :, 0] -= means[:, :, 0].mean(axis=1, keepdims=True)
-        means = means.reshape(len(sides), -1, means.shape[-1])
+        means = means.reshape(len(shifts), -1, means.shape[-1])
         modes = leading_modes(means, self.model.n_modes).astype(means.dtype)
 
         estimate = from_waves((shifts[:, 0] - shifts[:, 1]) @ modes, len(self.profile))
@@ -178,3 +175,11 @@ class _Pool:
 
     def _waves(self, series: Array) -> Array:
         return to_waves(series)[..., : len(self.model.gain), :] * self.model.gain
+
+
+def _noise_levels(parts: list[Any], in_both: tuple[Any, Any], n: Array) -> Array:
+    """Return a trial's relative variance by condition: all, and what is unshared."""
+    energy = np.array([np.vdot(x, x) for x in parts], float)
+    shared = np.vdot(*(x[paired] for x, paired in zip(parts, in_both)))
+    levels = np.array([energy, energy - shared]) / np.mean(1 / n, axis=(1, 2))
+    return np.maximum(levels / (levels.max() or 1), SILENT)[..., None, None]
