@@ -202,7 +202,9 @@ def test_time_labels_must_not_contradict_the_rows():
         pd.period_range("2020", periods=4),
         np.arange(4) / 100,
         pd.Index([1, 2, 3, 4], name="frame"),
-        pd.MultiIndex.from_product([[2020, 2021], [1, 7]], names=["year", "month"]),
+        pd.MultiIndex.from_product([[2020, 2021], [1, 7]], names=["year", "quarter"]),
+        pd.MultiIndex.from_product([DAYS[:2], [0, 12]]),
+        pd.Index(map(str, DAYS)),
         pd.MultiIndex.from_product([["rat"], DAYS]),
     ],
 )
@@ -219,6 +221,14 @@ def test_a_table_of_several_recordings_is_not_read_as_one():
     for table in long, long.swaplevel().sort_index(), long.rename_axis([None, None]):
         with pytest.raises(ValueError, match="separate recordings as a list"):
             read_table(table)
+    running_on = long.set_axis(
+        pd.MultiIndex.from_arrays([[*"aabb"], DAYS], names=index.names)
+    )
+    for table in running_on, pd.concat({0.1: long.loc["a"], 0.2: long.loc["b"]}):
+        with pytest.raises(ValueError, match="separate recordings as a list"):
+            read_table(table)
+    monthly = long.set_axis(pd.MultiIndex.from_product([[2020, 2021], [1, 2]]))
+    assert_array_equal(read_table(monthly).values, X)
     assert_array_equal(values(read_trials([long[:2], long[2:]])), [X[:2], X[2:]])
     with pytest.raises(ValueError, match="time labels of another trial"):
         read_trials([long[:2], long[3:]])
@@ -230,12 +240,20 @@ def test_a_table_of_several_recordings_is_not_read_as_one():
         pd.DataFrame(X.T, columns=DAYS),
         pd.DataFrame(X.T).rename_axis(columns="time"),
         pd.DataFrame(X.T).rename_axis("neuron"),
+        pd.concat({"V1": pd.DataFrame(X.T).rename_axis("neuron")}),
     ],
 )
 def test_time_along_the_columns_is_refused(table):
     with pytest.raises(ValueError, match="Transpose"):
         read_table(table)
     assert_array_equal(read_table(table.T).values, X)
+
+
+def test_columns_may_be_dates_if_the_rows_are_times():
+    futures = pd.DataFrame(
+        X, pd.Index(["1 May", "2 May", "3 May", "4 May"], name="Date"), DAYS[:3]
+    )
+    assert_array_equal(read_table(futures).values, X)
 
 
 @pytest.mark.parametrize("dims", [("window", "freq_bin"), ("cell", "gene")])

@@ -2,6 +2,7 @@
 
 import math
 import sys
+import warnings
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -63,6 +64,14 @@ def check_n_jobs(n_jobs: object) -> None:
         raise ValueError(
             f"n_jobs must be None or an integer other than 0, got {n_jobs!r}."
         )
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the user's line, however deep in this library or scikit-learn we are."""
+    level, frame, inside = 1, sys._getframe(), ("slowmodes.", "sklearn.")
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(inside):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, category, level)
 
 
 def dense(matrix: Any) -> Any:

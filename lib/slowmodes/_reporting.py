@@ -2,11 +2,10 @@
 
 import html
 import textwrap
-import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from slowmodes._checks import integer
+from slowmodes._checks import integer, warn
 
 
 class Summary(NamedTuple):
@@ -94,17 +93,15 @@ class Assessment(Summarised):
         if not found[:k].all():
             lost = found.argmin()
             advice = f" Pass {name}={lost} to leave it out." if lost else ""
-            warnings.warn(
+            warn(
                 f"{self._noun} {lost + 1} is not recovered and may not exist, so no "
-                f"amount of data can be vouched for.{advice}",
-                stacklevel=3,
+                f"amount of data can be vouched for.{advice}"
             )
             return 0
         for group in (s.modes for s in self.subspaces if s.modes[0] < k):
-            warnings.warn(
+            warn(
                 f"{name_range(self._noun, group)} are too close to tell apart, so this "
-                "number is a guess. If they are equal, no number separates them.",
-                stacklevel=3,
+                "number is a guess. If they are equal, no number separates them."
             )
         return k
 

@@ -31,6 +31,7 @@ def through_csv(frame):
         (xr.DataArray(WEATHER), ["wet", "dry"]),
         (pd.DataFrame(IN_ORDER, columns=["wet", "dry"]), ["wet", "dry"]),
         (pd.DataFrame(IN_ORDER, index=["wet", "dry"]), ["wet", "dry"]),
+        (pd.DataFrame(IN_ORDER, [*"ab"]).rename_axis(columns="to"), ["a", "b"]),
         (pl.DataFrame(IN_ORDER, ["wet", "dry"], orient="row"), ["wet", "dry"]),
         (pl.DataFrame(np.array(IN_ORDER)), [0, 1]),
         (pd.DataFrame(IN_ORDER)[[1, 0]], [0, 1]),

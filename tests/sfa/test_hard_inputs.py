@@ -195,6 +195,19 @@ def test_a_short_trajectory_is_left_out_with_a_warning(X):
     assert_array_equal(pieces.eigenvalues_, model.eigenvalues_)
 
 
+def test_warnings_point_at_the_callers_line(X, rng):
+    with pytest.warns(UserWarning) as caught:
+        SFA().fit([X[:1], X]).score([X, X[:1]])
+        make_pipeline(Delays(), SFA()).fit_transform(rng.random((20, 30)))
+    assert [warning.filename for warning in caught] == [__file__] * 3
+
+
+def test_rows_in_any_order_can_be_transformed(X):
+    frame = pd.DataFrame(X, pd.date_range("2020", periods=len(X)))
+    model, rows = SFA().fit(frame), [7, 3, 9]
+    assert_allclose(model.transform(frame.iloc[rows]), model.transform(frame)[rows])
+
+
 def test_pieces_equal_a_list_signs_included(model, X, assert_same):
     pieces = clone(model).partial_fit(X[:80])
     before = pieces.eigenvalues_

@@ -9,7 +9,7 @@ from slowmodes._input._labels import axis_labels
 #: with two meanings, such as "bin", "cell" and "sample", are left to the other names.
 AXIS_WORDS = {
     "trial": "trial epoch repeat repetition trajectory run recording subject session",
-    "time": "time timestep timepoint t step frame date year month day hour minute",
+    "time": "time timestep timepoint t step frame date year month week day hour minute",
     "channel": "channel ch neuron unit feature sensor electrode variable voxel",
 }
 
@@ -73,20 +73,35 @@ def _read_mne(X: Any, name: str) -> tuple[Any, Any, list[str]]:
 def is_time(axis: Any) -> bool:
     """Whether labels are dates or durations, or numbers whose name means time."""
     kind = getattr(axis, "inferred_type", "")
+    if kind == "string":  # as a CSV gives them; ISO dates sort as text
+        return bool(re.match(r"\d{4}-\d\d-\d\d", str(axis[0])))
     named = kind in ("integer", "floating") and axis_role(axis.name) == "time"
     return named or kind.startswith(("date", "time", "period"))
 
 
-def read_times(index: Any, name: str, either_way: bool = False) -> Any:
-    """Return the rows' labels, or just the times among them, which must be in order.
+def refuse_transposed(index: Any, columns: Any, name: str) -> None:
+    """Refuse a pandas table whose labels put time along its columns."""
+    rows = _levels(index)
+    roles = {axis_role(level.name) for level in rows}
+    if not ("time" in roles or any(map(is_time, rows))) and (
+        "channel" in roles or any(map(is_time, _levels(columns)))
+    ):
+        raise ValueError(
+            f"By its labels, {name} has time along its columns. Transpose it, or pass "
+            "an array, which is read by position."
+        )
 
-    Floats count as times, and so does a last level of integers, as ``pd.concat`` makes.
-    """
-    levels = [index.get_level_values(i) for i in range(getattr(index, "nlevels", 0))]
-    timed = [is_time(level) or level.dtype.kind == "f" for level in levels]
-    if levels[1:] and not any(timed):
-        timed[-1] = levels[-1].dtype.kind == "i"
-    if not any(timed):
+
+def read_times(index: Any, name: str, either_way: bool = False) -> Any:
+    """Return the rows' labels, or just the times among them, which must be in order."""
+    levels = _levels(index)
+    for level in levels if len(levels) > 1 else []:
+        if axis_role(level.name) == "trial" and level.nunique() > 1:
+            raise ValueError(
+                f"{name} holds more than one {level.name!r}. Pass separate recordings "
+                "as a list, or pass an array."
+            )
+    if not any(timed := _time_levels(levels)):
         return index
     times = index.droplevel([i for i, keep in enumerate(timed) if not keep])
     falling = either_way and times.is_monotonic_decreasing
@@ -97,3 +112,18 @@ def read_times(index: Any, name: str, either_way: bool = False) -> Any:
             "them, pass separate recordings as a list, or pass an array."
         )
     return times
+
+
+def _time_levels(levels: list[Any]) -> list[bool]:
+    """Mark the levels of an index that together tell the time."""
+    timed: list[bool] = []
+    for level in levels:  # integers count on from a time, as quarters do from years
+        timed.append(is_time(level) or (any(timed) and level.dtype.kind == "i"))
+    if levels and not any(timed):  # floats do, and the count that pd.concat leaves
+        last = levels[-1]
+        timed[-1] = last.dtype.kind == "f" or (len(levels) > 1 and 0 in last[:1])
+    return timed
+
+
+def _levels(index: Any) -> list[Any]:
+    return [index.get_level_values(i) for i in range(getattr(index, "nlevels", 0))]

@@ -80,7 +80,8 @@ def given_labels(axis: Any) -> list[Any] | None:
     labels = [] if axis is None else _python_scalars(axis)
     count = list(range(len(labels)))
     default = labels in (count, [f"column_{i}" for i in count])
-    return None if default and not getattr(axis, "name", None) else labels
+    chosen = getattr(axis, "name", None) and not hasattr(axis, "step")  # no RangeIndex
+    return None if default and not chosen else labels
 
 
 def positions(

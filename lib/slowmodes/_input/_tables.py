@@ -10,11 +10,10 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from slowmodes._input._axes import (
-    axis_role,
     has_named_axes,
-    is_time,
     read_named_axes,
     read_times,
+    refuse_transposed,
 )
 from slowmodes._input._labels import axis_labels, refuse_other_labels
 from slowmodes._input._numbers import EPSILON, Array, as_numbers, precision_of
@@ -55,7 +54,7 @@ class Table:
             )
 
 
-def read_table(X: Any, name: str = "X") -> Table:
+def read_table(X: Any, name: str = "X", ordered: bool = True) -> Table:
     """Read one recording, with time along the rows. It may still hold NaN or inf."""
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
         # The checks below would take longer than fitting a short trial does.
@@ -67,12 +66,7 @@ def read_table(X: Any, name: str = "X") -> Table:
     else:
         _refuse_list_of_series(X, name)
         index, columns = axis_labels(X, 2)
-        by_channel = axis_role(getattr(index, "name", "")) == "channel"
-        if by_channel or (is_time(columns) and not is_time(index)):
-            raise ValueError(
-                f"By its labels, {name} has time along its columns. Transpose it, or "
-                "pass an array, which is read by position."
-            )
+        refuse_transposed(index, columns, name)
         columns = None if columns is None else list(columns)
     values, precision = as_numbers(X, name)
     if values.ndim != 2:
@@ -86,7 +80,8 @@ def read_table(X: Any, name: str = "X") -> Table:
         raise ValueError(f"{name} is empty. {error}") from None
     if sparse.issparse(values):
         values = sparse.csr_array(values)
-    return Table(values, name, columns, read_times(index, name, True), precision)
+    index = read_times(index, name, either_way=True) if ordered else index
+    return Table(values, name, columns, index, precision)
 
 
 def is_several(X: Any) -> bool:

@@ -1,6 +1,5 @@
 """What the three estimators share: everything but their lags."""
 
-import warnings
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -8,7 +7,7 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.exceptions import NotFittedError
 
-from slowmodes._checks import check_n_jobs, fits_in_memory, integer, number
+from slowmodes._checks import check_n_jobs, fits_in_memory, integer, number, warn
 from slowmodes._input import Array, Table, positions, read_table, read_trajectories
 from slowmodes.sfa._blocks import project
 from slowmodes.sfa._rule import Lags
@@ -181,8 +180,10 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TakesSeveral):
         weights, tables = self.components_, read_trajectories(X)
         check_columns(self, tables)
         features = [Table(project(x, self.mean_, weights), x.name) for x in tables]
+        stream = _start(Lags(1), features)
+        stream.warn_if_short([stream.tail])
         try:
-            deltas = _start(Lags(1), features).solve(None, self._centered).changes
+            deltas = stream.solve(None, self._centered).changes
         except RankError:
             return -2.0
         return -float(deltas.sum() + 2 * (len(weights) - len(deltas))) / len(weights)
@@ -197,7 +198,7 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TakesSeveral):
         return W * self._objective(1.0, changes, self._stream.lags) @ patterns.T
 
     def _transform(self, X: Any) -> Array:
-        components, x = self.components_, read_table(X)
+        components, x = self.components_, read_table(X, ordered=False)
         check_columns(self, [x])
         features = project(x, self.mean_, components)
         # Faint: under 1 % of the size that uncorrelated columns would give it.
@@ -206,7 +207,7 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TakesSeveral):
         return features
 
     def _reconstruct(self, X: Any) -> Array:
-        mixing, x = self.mixing_, read_table(X)
+        mixing, x = self.mixing_, read_table(X, ordered=False)
         if x.width != self.n_components_:
             raise ValueError(
                 f"X has {x.width} columns, but needs one for each of the "
@@ -243,13 +244,12 @@ class SlowFeatures(ClassNamePrefixFeaturesOutMixin, TakesSeveral):
         solution = stream.solve(k, center, shrinkage)
         stream.warn_if_short([stream.tail])
         if solution.n_directions >= max(round(moments.count), 2):
-            warnings.warn(
+            warn(
                 f"X varies in {solution.n_directions} directions but has only "
                 f"{moments.count:.0f} pairs of samples, so the features and "
                 "eigenvalues reflect its shape alone. Time must run along the rows. "
                 "If it does, use more rows or fewer columns.",
                 FreeResponseWarning,
-                stacklevel=3,
             )
         self._centered, self._changes = center, solution.changes
         self.mean_ = moments.mean.copy() if center else np.zeros_like(moments.mean)
@@ -296,11 +296,10 @@ def _start(lags: Lags, tables: list[Table], n_jobs: int | None = None) -> Stream
 def _warn_if_blown_up(features: Array, faint: np.ndarray) -> None:
     sizes = faint * np.sqrt(np.einsum("tk,tk->k", features, features) / len(features))
     if sizes.max() > 10:
-        warnings.warn(
+        warn(
             f"Feature {sizes.argmax()} has size {sizes.max():.3g} on X, against 1 in "
             "the fit. It is a faint difference of nearly dependent columns, which does "
-            "not carry over. Fit with shrinkage, such as 1e-3.",
-            stacklevel=7,
+            "not carry over. Fit with shrinkage, such as 1e-3."
         )
 
 

@@ -1,13 +1,12 @@
 """The sufficient statistics of an estimator's data, to which more can be added."""
 
-import warnings
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from slowmodes._checks import dense
+from slowmodes._checks import dense, warn
 from slowmodes._input import EPSILON, Array, Table, join_rows
 from slowmodes.sfa._blocks import block_layout
 from slowmodes.sfa._measure import measure
@@ -80,10 +79,9 @@ class Stream:
     def warn_if_short(self, tables: list[Table]) -> None:
         """Say that the trajectories which hold no pair were left out."""
         if short := [x for x in tables if len(x) <= self.lags.horizon]:
-            warnings.warn(
+            warn(
                 f"{self.lags.requirement()}. Left out {len(short)} as too short, first "
-                f"{short[0].name} with {len(short[0])}.",
-                stacklevel=4,
+                f"{short[0].name} with {len(short[0])}."
             )
 
     def _rounding_noise(self) -> Array:

@@ -1,7 +1,6 @@
 """What :func:`assess` returns: estimates, their errors, and forecasts."""
 
 import math
-import warnings
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from slowmodes._blas import one_thread
-from slowmodes._checks import integer, number
+from slowmodes._checks import integer, number, warn
 from slowmodes._input import Array, is_several, positions, read_table, read_trials
 from slowmodes._reporting import Assessment, Subspace, Summary, listed
 from slowmodes.pca._errors import Errors
@@ -255,7 +254,7 @@ class Report(Assessment):
             too_few, enough = (too_few, n) if worst <= rho else (n, enough)
             if too_few == _MOST_TRIALS:
                 message = f"Even {_MOST_TRIALS:,} trials would not give rho={rho:g}."
-                warnings.warn(message, stacklevel=2)
+                warn(message)
                 return math.inf
             if enough == math.inf:
                 n = math.ceil(min(1.25 * n * worst / rho, _MOST_TRIALS))
