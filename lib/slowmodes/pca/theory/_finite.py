@@ -61,9 +61,9 @@ class FiniteSize:
         level = max(spiked.level, 1e-20)  # even without noise, ties break at random
         matrix = np.sqrt(level) * self._noise(_root(self.passed, right), count)
         matrix[:, :n, :m] += self.left.T @ spiked.basis @ (paths[..., 1:kept] @ right)
-        u = leading_modes(
-            (matrix.mT / (self.largest**0.5 or 1)).astype(self.dtype), self.k
-        ).mT
+        scaled = np.empty(matrix.shape, self.dtype)
+        np.divide(matrix, self.largest**0.5 or 1, out=scaled)
+        u = leading_modes(scaled.mT, self.k).mT
         y = u @ matrix
         eigenvalues, waves = np.sum(y**2, axis=-1), y[..., :m] @ right.mT
 
