@@ -212,7 +212,7 @@ def run(job: Job, threads: int) -> dict[str, Any]:
             gap = abs(answers[name] - ours).max()
             assert gap <= job.tolerance * ours.max(), (job.name, job.size, name, gap)
 
-    times = race({"ours": job.ours, **job.peers}, agree, rounds=2, budget=0.4)
+    times = race({"ours": job.ours, **job.peers}, agree, rounds=4, budget=0.4)
     ours = times.pop("ours")
     peer = min(times, key=times.__getitem__)
     print(f"{job.name}, {job.size}: {ours:.2g} s, {times[peer] / ours:.1f} × {peer}")

@@ -23,9 +23,9 @@ def tables(P: Matrix) -> tuple:
     else:  # an entry's place in its row is its column, which saves a look-up
         starts, values, columns = np.arange(n + 1) * n, P.ravel(), None
     # Finer cells mean fewer searches, for as long as 2**17 of them stay in the cache.
-    # A row of 32 is fetched as quickly as a shorter one.
+    # A state always gets 16, which take one fetch from memory.
     cells_per_entry = np.clip(2**17 / len(values), 1.5, 16)
-    n_cells = max(2 ** int(np.ceil(np.log2(cells_per_entry * len(values) / n))), 32)
+    n_cells = max(2 ** int(np.ceil(np.log2(cells_per_entry * len(values) / n))), 16)
     entry_bits = int(np.diff(starts).max() - 1).bit_length()
     guide = np.empty((n, n_cells + 1), np.uint16 if entry_bits <= 12 else np.uint32)
     bits = 8 * guide.itemsize - entry_bits
