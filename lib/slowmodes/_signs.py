@@ -41,7 +41,6 @@ def align_signs(
         )
     if hasattr(vectors, "dims") and hasattr(reference, "dims"):
         reference = reference.transpose(*vectors.dims[last])  # type: ignore[union-attr]
-    theirs = read_labelled(
-        "reference", reference, *axis_labels(vectors, ours.ndim)[last]
-    )
+    labels = axis_labels(vectors, ours.ndim)[last]
+    theirs = read_labelled("reference", reference, *labels)
     return np.where((ours * theirs).sum(axis, keepdims=True) < 0, -ours, ours)

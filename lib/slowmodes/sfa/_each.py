@@ -81,10 +81,8 @@ class EachTrajectory(TakesSeveral):
         if is_several(X) and y is not None:
             y = np.concatenate(list(y))
         transformer = clone(self.transformer)
-        inner = pipeline_steps(
-            transformer
-        )  # one at a time, so that no delay joins two runs
-        for step in inner:
+        inner = pipeline_steps(transformer)
+        for step in inner:  # one at a time, so that no delay joins two trajectories
             _fit(step, parts, y)
             parts = parts if step is inner[-1] else tuple(map(step.transform, parts))
         self.transformer_, self._columns = transformer, columns
@@ -130,10 +128,9 @@ def with_labels(x: Any) -> tuple[Any, Any]:
 def _fit(step: Any, parts: tuple[Any, ...], y: Any) -> Any:
     """Fit a step in place, to all the rows at once unless it takes several."""
     if isinstance(step, TakesSeveral):
-        return step.fit(list(parts) if parts[1:] else parts[0], y)
-    if parts[1:] and any(
-        isinstance(x, SlowFeatures) for x in step.get_params().values()
-    ):
+        return step.fit(list(parts) if len(parts) > 1 else parts[0], y)
+    held = step.get_params().values()
+    if len(parts) > 1 and any(isinstance(inner, SlowFeatures) for inner in held):
         raise ValueError(
             f"Inside a {type(step).__name__}, slow features would join the end of one "
             "trajectory to the start of the next. Make them a step of the pipeline."
@@ -147,10 +144,8 @@ def check_times(step: Any, x: Any) -> None:
     """Refuse a column of dates, or rows out of order, before ``step`` hides them."""
     frame = as_narwhals(x)
     if isinstance(frame, nw.DataFrame):
-        chooses = isinstance(step, ColumnTransformer | FunctionTransformer)
+        dates = not isinstance(step, ColumnTransformer | FunctionTransformer)
         types = frame.schema.items()
-        kept = [
-            c for c, t in types if t.is_numeric() or (t.is_temporal() and not chooses)
-        ]
+        kept = [c for c, t in types if t.is_numeric() or (dates and t.is_temporal())]
         if kept:
             read_table(frame.select(nw.col(kept)).to_native())  # only for its checks

@@ -32,10 +32,11 @@ def measure(trajectories: list[Any], lags: Lags, n_jobs: int | None) -> Moments:
 
 def _in_threads(trajectories: list[Any], lags: Lags) -> Moments:
     """Give BLAS's threads a part of the rows each, which is up to twice as fast."""
-    H, parts = lags.horizon, []
-    with one_thread() as n_threads, ThreadPoolExecutor(n := min(n_threads, 4)) as pool:
+    H, width, parts = lags.horizon, trajectories[0].shape[1], []
+    most = max(4, width // 64)  # on narrow blocks, more would queue for the interpreter
+    with one_thread() as allowed, ThreadPoolExecutor(n := min(allowed, most)) as pool:
         for x in trajectories:  # no part is so long that Ctrl-C would have to wait
-            rows = min((len(x) - H) // n + 1, max(2**24 // x.shape[1], 8 * H))
+            rows = min((len(x) - H) // n + 1, max(2**24 // width, 8 * H))
             parts += [[x[start : stop + H]] for start, stop in ranges(len(x) - H, rows)]
         return reduce(add, pool.map(_moments, parts, [lags] * len(parts)))
 

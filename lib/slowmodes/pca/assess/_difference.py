@@ -104,9 +104,8 @@ class _Pool:
         n, means = recording.n_trials[self.pair], recording.mean[self.pair]
         in_a, in_b = (model.noise.groups[c] for c in self.pair)
         in_both = np.isin(in_a, in_b), np.isin(in_b, in_a)
-        total, own = _noise_levels(
-            [model.noise.parts[c] for c in self.pair], in_both, n
-        )
+        residuals = [model.noise.parts[c] for c in self.pair]
+        total, own = _noise_levels(residuals, in_both, n)
 
         # Each mean is the common one plus a multiple of their difference, chosen so
         # that these two are uncorrelated. ``rest`` has the waves of all the means, with
@@ -128,9 +127,7 @@ class _Pool:
         self.sums = sums[lone] / self.sd
         self.counts = counts[lone] * (total[side] > SILENT)
         by_side = np.tensordot(np.eye(2)[:, side], self.counts, 1)
-        self.variance = np.sum(
-            by_side * total / n**2, axis=0
-        )  # of the lone groups' part
+        self.variance = np.sum(by_side * total / n**2, axis=0)  # of what they add
         self.precision = np.sum(n / total, axis=0)
 
         # Independent parts whose squares sum to the difference's variance, whatever the
@@ -151,9 +148,8 @@ class _Pool:
         sides = sides + rng.normal(0, 0.01, sides.shape)
         # The contrast is scaled to the variance of the recorded one.
         along_mean = np.tensordot(sides, self.counts / self.sd, 1)
-        squares = (
-            np.tensordot(sides**2, self.counts, 1) - along_mean**2 / self.precision
-        )
+        squares = np.tensordot(sides**2, self.counts, 1)
+        squares = squares - along_mean**2 / self.precision
         contrast = np.tensordot(sides, self.sums, 1)
         contrast *= np.sqrt(self.variance / (squares + 1e-30))
         return contrast + np.tensordot(flips, self.paired, 1)

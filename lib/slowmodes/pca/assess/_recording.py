@@ -162,12 +162,10 @@ def read_recording(
     if groups is not None:
         group = _numbered("groups", groups, trials, count)[1]
     # The copy and its residuals, ten arrays like the means, and the resampled modes.
-    n_rows, per_trial = (
-        (condition.max() + 1) * n_steps,
-        tables[0].values.dtype.itemsize + 4,
-    )
+    n_rows = (condition.max() + 1) * n_steps
+    per_entry = tables[0].values.dtype.itemsize + 4
     fits_in_memory(
-        (per_trial * count * n_steps + 80.0 * n_rows) * n_channels
+        (per_entry * count * n_steps + 80.0 * n_rows) * n_channels
         + 2000.0 * min(n_modes, n_rows, n_channels) * (n_rows + n_channels),
         f"Assessing {count} trials of shape {n_steps, n_channels}",
         "Use wider time bins or fewer channels.",
