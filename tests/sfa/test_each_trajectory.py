@@ -179,3 +179,10 @@ def test_a_mask_is_not_lost_in_a_step(X):
     pipeline = make_pipeline(EachTrajectory(StandardScaler()), SFA())
     with pytest.raises(ValueError, match="gap"):
         pipeline.fit(np.ma.masked_greater(X, 1.9))
+
+
+def test_a_column_may_hold_integers_in_one_table_only(runs):
+    runs = [runs[0].round(), *runs[1:]]
+    tables = [pl.DataFrame(runs[0].astype(int)), *map(pl.DataFrame, runs[1:])]
+    step = EachTrajectory(StandardScaler())
+    assert_allclose(step.fit_transform(tables)[1], step.fit_transform(runs)[1])

@@ -138,7 +138,11 @@ def join_rows(parts: list[Any]) -> Any:
     if any(map(sparse.issparse, parts)):
         return sparse.vstack([*map(sparse.csr_array, parts)], "csr")
     if all(map(nw.dependencies.is_into_dataframe, parts)):
-        return nw.concat(map(nw.from_native, parts)).to_native()
+        frames = [*map(nw.from_native, parts)]
+        if any(x.schema != frames[0].schema for x in frames):  # as CSV files can differ
+            floats = nw.selectors.numeric().cast(nw.Float64)
+            frames = [x.with_columns(floats) for x in frames]
+        return nw.concat(frames).to_native()
     return np.concatenate(parts)
 
 
