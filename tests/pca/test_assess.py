@@ -268,6 +268,11 @@ def test_an_oversized_recording_is_refused_at_once():
         pca.assess(np.broadcast_to(0.0, (1000, 100_000, 100_000)), 2)
 
 
+def test_oversized_trials_to_transform_are_refused_at_once(counts):
+    with pytest.raises(ValueError, match="GB"):
+        pca.assess(counts, 2).transform(np.broadcast_to(0.0, (1000, 10**9, 12)))
+
+
 def test_only_a_large_job_shows_progress_and_none_loads_matplotlib():
     script = """
 import sys, numpy as np

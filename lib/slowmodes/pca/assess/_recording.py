@@ -161,25 +161,28 @@ def read_recording(
         names, condition = _numbered("conditions", conditions, trials, count)
     if groups is not None:
         group = _numbered("groups", groups, trials, count)[1]
-    # The copy and its residuals, ten arrays like the means, and the resampled modes.
+    # Ten arrays like the means, and the resampled modes and paths
     n_rows = (condition.max() + 1) * n_steps
-    per_entry = tables[0].values.dtype.itemsize + 4
-    fits_in_memory(
-        (per_entry * count * n_steps + 80.0 * n_rows) * n_channels
-        + 2000.0 * min(n_modes, n_rows, n_channels) * (n_rows + n_channels),
-        f"Assessing {count} trials of shape {n_steps, n_channels}",
-        "Use wider time bins or fewer channels.",
-    )
+    workspace = 80.0 * n_rows * n_channels
+    workspace += 2000.0 * min(n_modes, n_rows, n_channels) * (n_rows + n_channels)
     channels = next((x.columns for x in tables if x.columns), list(range(n_channels)))
     labels = Labels(names, _times(tables, n_steps), channels)
-    return Recording(stack(tables), condition, group, labels)
+    return Recording(stack(tables, workspace), condition, group, labels)
 
 
-def stack(tables: list[Table]) -> Any:
-    """Copy the trials into one array, with NaN after the end of the shorter ones."""
+def stack(tables: list[Table], workspace: float = 0.0) -> Any:
+    """Copy the trials into one array, with NaN after the end of the shorter ones.
+
+    The memory must hold it, its residuals in single precision, and ``workspace`` bytes.
+    """
     shape = len(tables), max(map(len, tables)), tables[0].width
     ragged = any(len(x) < shape[1] for x in tables)
     dtype = np.result_type(*{x.values.dtype for x in tables}, *[np.float32] * ragged)
+    fits_in_memory(
+        (dtype.itemsize + 4.0) * shape[0] * shape[1] * shape[2] + workspace,
+        f"Assessing {shape[0]} trials of shape {shape[1:]}",
+        "Use wider time bins or fewer channels.",
+    )
     values = np.full(shape, np.nan if ragged else 0, dtype)
     for row, table in zip(values, tables):
         row[: len(table)] = dense(table.values)
