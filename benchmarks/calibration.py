@@ -150,9 +150,7 @@ def difference(recordings: Recordings, runs: int = 60) -> Iterator[Row]:
             if p.group is None
             else np.r_[p.group, np.char.add(p.group.astype(str), "'")],
         )
-        null = [
-            both.experiment(size, rng).assess().difference(0, 1) for _ in range(runs)
-        ]
+        null = _differences(both, size, runs, rng)
         row |= {
             "experiments": runs,
             "false_alarms": np.mean([d.p_value <= 0.05 for d in null]),
@@ -179,10 +177,14 @@ def difference(recordings: Recordings, runs: int = 60) -> Iterator[Row]:
             row |= dict(zip(["band_covers", "detected"], np.mean(found, axis=0)))
         mean = np.nanmean(p.trials, axis=0)
         unequal = both._replace(trials=np.concatenate([p.trials, 2 * p.trials - mean]))
-        null = [
-            unequal.experiment(size, rng).assess().difference(0, 1) for _ in range(runs)
-        ]
+        null = _differences(unequal, size, runs, rng)
         yield row | {"false_alarms_unequal": np.mean([d.p_value <= 0.05 for d in null])}
+
+
+def _differences(
+    p: Population, size: int, runs: int, rng: np.random.Generator
+) -> list[pca.Difference]:
+    return [p.experiment(size, rng).assess().difference(0, 1) for _ in range(runs)]
 
 
 def smoothing(recordings: Recordings, runs: int = 30) -> Iterator[Row]:

@@ -9,6 +9,7 @@ from slowmodes._input._axes import has_named_axes, named_axis, read_times
 from slowmodes._input._labels import (
     as_narwhals,
     axis_labels,
+    common_labels,
     given_labels,
     positions,
     read_labels,

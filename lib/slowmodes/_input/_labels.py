@@ -118,6 +118,14 @@ def refuse_other_labels(name: str, given: Any, source: str, known: Any) -> None:
         )
 
 
+def common_labels(by_name: dict[str, Any]) -> Any:
+    """Return the labels that several axes share, if any has some, or refuse them."""
+    labelled = [(name, axis) for name, axis in by_name.items() if axis is not None]
+    for name, axis in labelled[1:]:
+        refuse_other_labels(name, axis, *labelled[0])
+    return labelled[0][1] if labelled else None
+
+
 def _is_missing(label: Any) -> bool:
     """Whether a label is None, or fails to equal itself, as NaN and pandas' NA do."""
     return label is None or str(label == label) in ("False", "<NA>")

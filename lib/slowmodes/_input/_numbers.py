@@ -11,12 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from slowmodes._checks import dense
-from slowmodes._input._labels import (
-    as_narwhals,
-    axis_labels,
-    positions,
-    refuse_other_labels,
-)
+from slowmodes._input._labels import as_narwhals, axis_labels, common_labels, positions
 
 Array = NDArray[np.float64]
 EPSILON = float(np.finfo(float).eps)
@@ -65,9 +60,7 @@ def as_numbers(X: Any, name: str) -> tuple[Any, Array | float]:
             f"{name} must be an array. Pass its get_data(), with time last."
         )
     if isinstance(X, list | tuple) and X and len(getattr(X[0], "shape", ())) == 2:
-        columns = [c for x in X if (c := axis_labels(x, 2)[1]) is not None]
-        for other in columns:
-            refuse_other_labels(f"A table in {name}", other, "the first", columns[0])
+        common_labels({f"{name}[{i}]": axis_labels(x, 2)[1] for i, x in enumerate(X)})
     if isinstance(X, list | tuple) and any(map(np.ma.isMaskedArray, X)):
         X = np.ma.stack(X)  # np.asarray would drop the masks
     if np.ma.isMaskedArray(X) and X.dtype.kind in "biuf":

@@ -15,7 +15,7 @@ from slowmodes._input._axes import (
     read_times,
     refuse_transposed,
 )
-from slowmodes._input._labels import axis_labels, refuse_other_labels
+from slowmodes._input._labels import axis_labels, common_labels
 from slowmodes._input._numbers import EPSILON, Array, as_numbers, precision_of
 
 
@@ -153,15 +153,13 @@ def _read_each(several: Any, name: str) -> list[Table]:
         index, tables = read_times(index, name, True), _read_each(values, name)
         return [replace(x, columns=columns, index=index) for x in tables]
     tables = [read_table(x, f"{name}[{i}]") for i, x in enumerate(several)]
-    named = next((x for x in tables if x.columns), None)
     for x in tables:
         if x.width != tables[0].width:
             raise ValueError(
                 f"{x.name} has {x.width} columns and {name}[0] has {tables[0].width}. "
                 "All need the same columns, with time along the rows."
             )
-        if named:
-            refuse_other_labels(x.name, x.columns, named.name, named.columns)
+    common_labels({x.name: x.columns for x in tables})
     return tables
 
 
@@ -169,9 +167,8 @@ def _depth(X: Any) -> int:
     """Return the number of axes of an array, or of nested lists of arrays."""
     if hasattr(X, "ch_names"):  # MNE's Epochs have events, and Raw and Evoked do not
         return 2 + hasattr(X, "events")
-    ragged = getattr(X, "ndim", 0) == 1 and getattr(X, "dtype", None) == np.dtype(
-        object
-    )
+    objects = getattr(X, "dtype", None) == np.dtype(object)
+    ragged = objects and getattr(X, "ndim", 0) == 1
     if ragged or isinstance(X, list | tuple):
         return 1 + _depth(next(iter(X), None))
     return len(getattr(X, "shape", ()))

@@ -116,9 +116,9 @@ def read_transitions(P: Any, states: Any) -> tuple[Matrix, np.ndarray]:
         columns = columns if given_labels(axes[1]) else rows
         rows = rows if given_labels(axes[0]) else columns
     states = _read_states(rows if states is None else states, n)
-    matrix = matrix[:, positions("the columns of P", columns, rows, strict=True)]
-    order = positions("P", rows, states.tolist())
-    return matrix[np.ix_(order, order)], states
+    column_of = np.array(positions("the columns of P", columns, rows, strict=True))
+    order = np.array(positions("P", rows, states.tolist()))
+    return matrix[np.ix_(order, column_of[order])], states
 
 
 def _read_states(states: Any, n: int) -> np.ndarray:
@@ -130,5 +130,7 @@ def _read_states(states: Any, n: int) -> np.ndarray:
 
 def name_states(states: np.ndarray, total: int = 0) -> str:
     """Name the first few states, of ``total`` or as many as are given, in a message."""
-    names, total = [*map(repr, states[:MOST_NAMED].tolist())], total or len(states)
-    return f"state{'s' * int(total != 1)} {listed(names, MOST_NAMED, total)}"
+    if not (total := total or len(states)):
+        return "no state"
+    names = listed([*map(repr, states[:MOST_NAMED].tolist())], MOST_NAMED, total)
+    return f"state {names}" if total == 1 else f"states {names}"

@@ -14,7 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from slowmodes._input import axis_labels, refuse_other_labels
+from slowmodes._input import axis_labels, common_labels
 
 
 def building_book() -> bool:
@@ -143,9 +143,7 @@ def table(
             return f"{value:z.{digits}f}".replace("-", "−")
         return re.sub(r"([\\`*_{}\[\]<>|&$~])", r"\\\1", one_line(str(value)))
 
-    known = [x for _, c in columns.items() if (x := axis_labels(c, 1)[0]) is not None]
-    for other in known:
-        refuse_other_labels("A column", other, "the first", known[0])
+    common_labels({f"column {k!r}": axis_labels(c, 1)[0] for k, c in columns.items()})
     cells = [[cell(head), *map(cell, values)] for head, values in columns.items()]
     if len(lengths := {len(column) - 1 for column in cells}) != 1:
         raise ValueError(f"columns must have one length, got {sorted(lengths)}.")

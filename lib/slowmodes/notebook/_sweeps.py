@@ -152,6 +152,7 @@ def weight_panels(sweep: Sweep, titles: Sequence[str], seed: Seed) -> Figure:
     fig, axes = subplots(len(titles), 2, 1.9 * len(titles) + 0.5, sharex=True)
     for j, (weights, errors) in enumerate(axes):
         model, found = sweep.models[j], typical_recording(sweep.models[j], seed)[0]
+        on_curve = sweep.curve.index(sweep.values[j])
         for k in range(2):
             places, entries = np.arange(4) + 0.4 * k - 0.2, [(i, k) for i in range(4)]
             simulated, error, theory = sweep.points("channel_rho", entries)[:, j]
@@ -159,9 +160,7 @@ def weight_panels(sweep: Sweep, titles: Sequence[str], seed: Seed) -> Figure:
             weights.bar(places, model.modes[:4, k], 0.36, color=f"C{k}", alpha=0.3)
             weights.errorbar(places, found[:4, k], np.sqrt(2 * theory), **style)
             ends = places - 0.19, places + 0.19
-            limit = sweep.limits("channel_rho", entries)[
-                sweep.curve.index(sweep.values[j])
-            ]
+            limit = sweep.limits("channel_rho", entries)[on_curve]
             errors.hlines(limit, *ends, f"C{k}", "--", lw=1)
             errors.hlines(theory, *ends, f"C{k}")
             errors.errorbar(places, simulated, 2 * error, **style)

@@ -15,6 +15,7 @@ from slowmodes._input import (
     Table,
     as_narwhals,
     axis_labels,
+    common_labels,
     has_named_axes,
     is_several,
     join_rows,
@@ -75,9 +76,7 @@ class EachTrajectory(TakesSeveral):
             Targets, for a transformer that needs them.
         """
         parts, labels = zip(*map(with_labels, split(X)))
-        columns = next((c for c in labels if c is not None), None)
-        for i, given in enumerate(labels):
-            refuse_other_labels(f"X[{i}]", given, "an earlier one", columns)
+        columns = common_labels({f"X[{i}]": given for i, given in enumerate(labels)})
         if is_several(X) and y is not None:
             y = np.concatenate(list(y))
         transformer = clone(self.transformer)
@@ -125,10 +124,11 @@ def with_labels(x: Any) -> tuple[Any, Any]:
     return (x.values, x.columns) if isinstance(x, Table) else (x, axis_labels(x, 2)[1])
 
 
-def _fit(step: Any, parts: tuple[Any, ...], y: Any) -> Any:
+def _fit(step: Any, parts: tuple[Any, ...], y: Any) -> None:
     """Fit a step in place, to all the rows at once unless it takes several."""
     if isinstance(step, TakesSeveral):
-        return step.fit(list(parts) if len(parts) > 1 else parts[0], y)
+        step.fit(list(parts) if len(parts) > 1 else parts[0], y)
+        return
     held = step.get_params().values()
     if len(parts) > 1 and any(isinstance(inner, SlowFeatures) for inner in held):
         raise ValueError(
@@ -137,7 +137,7 @@ def _fit(step: Any, parts: tuple[Any, ...], y: Any) -> Any:
         )
     for x in parts:
         check_times(step, x)
-    return step.fit(join_rows(list(parts)), y)
+    step.fit(join_rows(list(parts)), y)
 
 
 def check_times(step: Any, x: Any) -> None:

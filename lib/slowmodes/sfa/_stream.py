@@ -28,7 +28,7 @@ class Stream:
     sum_error: float = 100 * EPSILON  # as BLAS adds a few hundred terms at a time
 
     def extended(
-        self, tables: list[Table], continues: bool = False, n_jobs: int | None = None
+        self, tables: list[Table], continues: bool, n_jobs: int | None
     ) -> "Stream":
         """Add trajectories, of which the first may continue the last one so far."""
         H, first = self.lags.horizon, tables[0].values
@@ -90,9 +90,8 @@ class Stream:
         variance = abs(covariance.diagonal())
         quantisation = self.precision**2 * (variance + mean**2)
         # An eigensolver's error grows with the norm of the matrix of correlations.
-        scale = 1 / np.sqrt(
-            variance + quantisation + MAX_SIZE**-4
-        )  # finite for a zero column
+        floor = MAX_SIZE**-4  # keeps the scale of a zero column finite
+        scale = 1 / np.sqrt(variance + quantisation + floor)
         norm = np.linalg.norm(covariance * scale * scale[:, None])
         return np.sqrt(quantisation + (self.sum_error + 20 * EPSILON * norm) * variance)
 

@@ -136,9 +136,8 @@ class BootstrapModel:
         # One orthogonal set of weights gives these exactly. If it is long, or there are
         # cross terms between strata to average out, some 32 draws serve.
         size = min(max(map(len, self.noise.strata)) - 1, 32)
-        rows = self.weights[
-            : size if len(self.noise.strata) == 1 else 32 // size * size
-        ]
+        n_sets = 1 if len(self.noise.strata) == 1 else 32 // size
+        rows = self.weights[: n_sets * size]
         sums = np.zeros((4, len(self.observed)))
         for noise in self.noise.draws(rows):
             by_time, by_channel = noise @ right, left.T @ noise

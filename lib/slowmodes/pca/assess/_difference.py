@@ -147,7 +147,7 @@ class _Pool:
         # jitter then gives a random contrast there, and changes nothing elsewhere.
         sides = sides + rng.normal(0, 0.01, sides.shape)
         # The contrast is scaled to the variance of the recorded one.
-        along_mean = np.tensordot(sides, self.counts / self.sd, 1)
+        along_mean = np.tensordot(sides / self.sd.ravel(), self.counts, 1)
         squares = np.tensordot(sides**2, self.counts, 1)
         squares = squares - along_mean**2 / self.precision
         contrast = np.tensordot(sides, self.sums, 1)

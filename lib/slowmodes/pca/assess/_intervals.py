@@ -57,9 +57,7 @@ class Intervals:
             event[heard] = events
             effect = model.along_path[:k] / model.noise_variance / model.observed[:k]
             variance += 2 * np.outer(event, effect)
-        return (
-            special.stdtrit(self.freedom + PRIOR_FREEDOM, 1 - ALPHA / 2) * variance**0.5
-        )
+        return _half_width(variance, self.freedom, ALPHA)
 
     def trajectory(self) -> Array:
         """Return the margins (C, T, K), each for its own condition, time and mode."""
@@ -119,7 +117,7 @@ class Intervals:
     ) -> Array:
         variance = np.mean(errors**2, axis=0) + paths**2 @ self.rotation
         variance = pooled_in_time(variance, smooth(noise, self.model.width), freedom)
-        return special.stdtrit(freedom + PRIOR_FREEDOM, 1 - alpha / 2) * variance**0.5
+        return _half_width(variance, freedom, alpha)
 
 
 def pooled_in_time(variance: Array, profile: Array, freedom: Array) -> Array:
@@ -133,3 +131,8 @@ def _rho(modes: Array, truth: Array) -> Array:
     """1 - |cos|, as half a squared distance, which stays exact when it is tiny."""
     signs = np.copysign(1, np.sum(modes * truth, axis=1, keepdims=True))
     return np.sum((modes - signs * truth) ** 2, axis=1) / 2
+
+
+def _half_width(variance: Array, freedom: Array | float, alpha: float) -> Array:
+    """Half of Student's interval, for a variance that was moderated."""
+    return special.stdtrit(freedom + PRIOR_FREEDOM, 1 - alpha / 2) * np.sqrt(variance)

@@ -14,9 +14,15 @@ if TYPE_CHECKING:
     from slowmodes.pca import Report
 
 
-@report_style()
 def plot_report(report: "Report") -> Figure:
     """Return a row of panels for each mode: trajectory, loadings and forecast."""
+    counts = [n * report.n_trials for n in FACTORS]
+    rho = np.array([report.forecast(n).rho.diagonal() for n in counts])
+    with report_style():  # only now, as the forecasts can take long
+        return _draw(report, counts, rho)
+
+
+def _draw(report: "Report", counts: list[int], rho: np.ndarray) -> Figure:
     names = [] if report.conditions is None else [*map(str, report.conditions)]
     steps, channels = np.arange(len(report.times)), np.arange(len(report.channels))
     times = report.times if report.times.dtype.kind in "iufM" else steps
@@ -43,15 +49,12 @@ def plot_report(report: "Report") -> Figure:
             shown = channels[:: (len(channels) + 11) // 12]
             ax.set_xticks(shown, [str(report.channels[i]) for i in shown], rotation=90)
 
+    clock = "time step" if np.array_equal(times, steps) else "time"
     xlabels = {
-        "Trajectory, 95 % band": "time step"
-        if np.array_equal(times, steps)
-        else "time",
+        "Trajectory, 95 % band": clock,
         "Loadings, 95 % bars": "channel",
         "Forecast": "trials",
     }
-    counts = [n * report.n_trials for n in FACTORS]
-    rho = np.array([report.forecast(n).rho.diagonal() for n in counts])
     panels, colors = [trajectories, loadings], COLORS[-1:] if names else COLORS
     fig = report_figure(report, report.errors.recovered, panels, xlabels, rho, colors)
     skip = 2 if counts[-1] > 999 else 1

@@ -52,10 +52,11 @@ def _noise_ceiling(
     Draws until eigenvalue k is three Monte Carlo errors away from it, so that another
     seed gives the same verdict. Also returns it plus those three errors.
     """
-    first = [
-        (eigenvalues(x, 5), np.vdot(x, x)) for x in _noise_beyond(model, k, 8, rng)
-    ]
-    spectrum, total = np.vstack([x for x, _ in first]), sum(x / 8 for _, x in first)
+    batches, total = [], 0.0  # the top of the spectrum, and the mean of its sum
+    for noise in _noise_beyond(model, k, 8, rng):
+        batches.append(eigenvalues(noise, 5))
+        total += np.vdot(noise, noise) / 8
+    spectrum = np.vstack(batches)
     tops, mean = spectrum[:, 0], spectrum.mean(axis=0)
     if mean[0] <= 0:
         return 0.0, 0.0

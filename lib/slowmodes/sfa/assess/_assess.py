@@ -68,17 +68,16 @@ def assess(model: Any, X: Any, seed: Seed = 0) -> Report:
     >>> bool(low < 20 < high)
     True
     """
-    if not any(
-        isinstance(last, SFA | TauSFA | LFSFA) for last in pipeline_steps(model)[-1:]
-    ):
+    steps = pipeline_steps(model)
+    if not (steps and isinstance(steps[-1], SFA | TauSFA | LFSFA)):
         raise ValueError(
             "model must be an SFA, TauSFA or LFSFA, or a pipeline that ends in one, "
             f"got {model!r}. Of a search, pass its best_estimator_."
         )
     rng, model = generator(seed), clone(model)
-    if not isinstance(first := pipeline_steps(model)[0], TakesSeveral):
+    if not isinstance(steps[0], TakesSeveral):
         X = with_labels(X)[0]
-        check_times(first, X)
+        check_times(steps[0], X)
     Z = preprocess(model, X)
     last = pipeline_steps(model)[-1].fit(Z)
     lags, k = last._lags(), last.n_components_

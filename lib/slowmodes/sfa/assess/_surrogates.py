@@ -33,11 +33,8 @@ class Surrogates:
         self, model: Any, X: Any, runs: list[Any], rng: np.random.Generator
     ) -> None:
         """``runs`` is what the model's last step used of ``X``."""
-        self.last, self.rng, self.several = (
-            pipeline_steps(model)[-1],
-            rng,
-            is_several(X),
-        )
+        self.last = pipeline_steps(model)[-1]
+        self.rng, self.several = rng, is_several(X)
         self.is_bare, self.lags = self.last is model, self.last._lags()
         self.model = model if self.is_bare else clone(model)
         parts = _parts(X, as_given=not self.is_bare)
